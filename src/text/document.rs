@@ -1,0 +1,45 @@
+//! Stored bytes together with their view.
+
+use super::{Charset, Line};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Document {
+    charset: Charset,
+    stored: Vec<u8>,
+    view: String,
+    malformed: usize,
+}
+
+impl Document {
+    pub fn new(charset: Charset, stored: Vec<u8>) -> Self {
+        let (view, malformed) = charset.view(&stored);
+        Self { charset, stored, view, malformed }
+    }
+
+    /// What a new file starts from.
+    pub fn empty(charset: Charset) -> Self {
+        Self::new(charset, if charset.bom { charset.encoding.bom().to_vec() } else { Vec::new() })
+    }
+
+    pub fn charset(&self) -> Charset {
+        self.charset
+    }
+
+    pub fn stored(&self) -> &[u8] {
+        &self.stored
+    }
+
+    pub fn view(&self) -> &str {
+        &self.view
+    }
+
+    /// How many U+FFFDs of the view stand for bytes that do not decode.
+    pub fn malformed(&self) -> usize {
+        self.malformed
+    }
+
+    /// Each line of the view, without its LF, beside the line as stored.
+    pub fn lines(&self) -> impl Iterator<Item = (&str, Line<'_>)> {
+        super::lines::split_view(&self.view).zip(self.charset.lines(&self.stored))
+    }
+}

@@ -1,0 +1,17 @@
+//! Stored bytes to text and back. Pure functions that know nothing of files.
+//!
+//! Two laws hold for any charset, any bytes `b` and any accepted text `t` with LF endings:
+//! `store(b, view(b)) == b` and `view(store(b, t)) == t`.
+
+mod charset;
+mod document;
+mod encoding;
+mod label;
+mod lines;
+pub mod plausibility;
+
+pub use charset::Charset;
+pub use document::Document;
+pub use encoding::Encoding;
+pub use label::UnknownEncoding;
+pub use lines::{Ending, EndingCounts, Line, Lines};
