@@ -2,4 +2,5 @@
 //!
 //! Each layer uses only those before it: [`text`].
 
+pub mod detect;
 pub mod text;
