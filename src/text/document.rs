@@ -1,6 +1,6 @@
 //! Stored bytes together with their view.
 
-use super::{Charset, Line};
+use super::{Charset, EndingCounts, Line};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Document {
@@ -36,6 +36,24 @@ impl Document {
     /// How many U+FFFDs of the view stand for bytes that do not decode.
     pub fn malformed(&self) -> usize {
         self.malformed
+    }
+
+    pub fn endings(&self) -> EndingCounts {
+        self.charset.lines(&self.stored).count_endings()
+    }
+
+    /// The same lines and endings in another charset, as a base for storing a converted text.
+    /// Lines that `charset` cannot hold are cut short.
+    pub fn converted(&self, charset: Charset) -> Self {
+        let (mut stored, mut ending) = (Self::empty(charset).stored, String::new());
+        for (text, line) in self.lines() {
+            ending.clear();
+            self.charset.encoding.decode(line.ending, &mut ending);
+            for part in [text, &ending] {
+                charset.encoding.encode(part, &mut stored).unwrap_or_default();
+            }
+        }
+        Self::new(charset, stored)
     }
 
     /// Each line of the view, without its LF, beside the line as stored.

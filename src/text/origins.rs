@@ -1,0 +1,101 @@
+//! Which old line each new line comes from.
+
+use imara_diff::InternedInput;
+
+use super::align::{align, common_ends};
+
+/// Above this many pairs, the lines of a hunk are paired by position, not by likeness.
+const MOST_PAIRS: usize = 64 * 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// The same text, in place or moved.
+    Kept(u32),
+    Changed(u32),
+    New,
+}
+
+/// The indexes of lines that were replaced, and of those that replace them.
+pub(super) struct Hunk {
+    pub removed: Vec<usize>,
+    pub added: Vec<usize>,
+}
+
+/// Marks the kept lines, and groups the others.
+pub(super) fn trace<'a>(
+    old: impl Iterator<Item = &'a str>,
+    new: &[&'a str],
+) -> (Vec<Origin>, Vec<Hunk>) {
+    let mut input = InternedInput::default();
+    input.update_before(old);
+    input.update_after(new.iter().copied());
+    let in_place = align(&input.before, &input.after, input.interner.num_tokens());
+
+    let mut used = vec![false; input.before.len()];
+    for &index in in_place.iter().flatten() {
+        used[index as usize] = true;
+    }
+    // For each text, a linked list of the old lines that are left over, in order.
+    let mut first = vec![None; input.interner.num_tokens() as usize];
+    let mut next = vec![None; used.len()];
+    for index in (0..used.len()).rev().filter(|&index| !used[index]) {
+        next[index] = first[input.before[index].0 as usize].replace(index as u32);
+    }
+    let mut take_moved = |token: usize| {
+        let index: u32 = first[token]?;
+        first[token] = next[index as usize];
+        used[index as usize] = true;
+        Some(index)
+    };
+    let origins: Vec<Origin> = (in_place.iter().zip(&input.after))
+        .map(|(kept, token)| kept.or_else(|| take_moved(token.0 as usize)))
+        .map(|kept| kept.map_or(Origin::New, Origin::Kept))
+        .collect();
+
+    let anchors =
+        in_place.iter().enumerate().filter_map(|(to, from)| Some(((*from)? as usize, to)));
+    let mut hunks = Vec::new();
+    let (mut old_start, mut new_start) = (0, 0);
+    for (old_end, new_end) in anchors.chain([(used.len(), new.len())]) {
+        let removed: Vec<usize> = (old_start..old_end).filter(|&index| !used[index]).collect();
+        if !removed.is_empty() {
+            let added = (new_start..new_end).filter(|&i| origins[i] == Origin::New).collect();
+            hunks.push(Hunk { removed, added });
+        }
+        (old_start, new_start) = (old_end + 1, new_end + 1);
+    }
+    (origins, hunks)
+}
+
+/// Pairs `old` with `new` lines, in order, so that the pairs are most alike.
+pub(super) fn pair(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
+    if old.len() * new.len() > MOST_PAIRS {
+        return (0..old.len().min(new.len())).map(|index| (index, index)).collect();
+    }
+    let width = new.len() + 1;
+    let mut best = vec![0; (old.len() + 1) * width];
+    for i in (0..old.len()).rev() {
+        for j in (0..new.len()).rev() {
+            let paired = likeness(old[i], new[j]) + best[(i + 1) * width + j + 1];
+            best[i * width + j] =
+                paired.max(best[(i + 1) * width + j]).max(best[i * width + j + 1]);
+        }
+    }
+    let (mut i, mut j, mut pairs) = (0, 0, Vec::new());
+    while i < old.len() && j < new.len() {
+        if best[i * width + j] == likeness(old[i], new[j]) + best[(i + 1) * width + j + 1] {
+            pairs.push((i, j));
+            (i, j) = (i + 1, j + 1);
+        } else if best[i * width + j] == best[(i + 1) * width + j] {
+            i += 1;
+        } else {
+            j += 1;
+        }
+    }
+    pairs
+}
+
+fn likeness(old: &str, new: &str) -> usize {
+    let (prefix, suffix) = common_ends(old.trim_ascii().as_bytes(), new.trim_ascii().as_bytes());
+    1 + prefix + suffix
+}

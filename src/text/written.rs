@@ -1,0 +1,106 @@
+//! Reads what a program wrote: usually UTF-8, sometimes text that is already in stored form.
+
+use std::borrow::Cow;
+use std::cell::LazyCell;
+
+use foldhash::{HashMap, HashSet};
+
+use super::lines::{fold_endings, has_cr_ending, split_view};
+use super::{Cause, Document, Encoding, Lines, Refusal, plausibility};
+
+pub(super) struct Written<'a> {
+    pub text: Cow<'a, str>,
+    /// The bytes of the lines that arrived in stored form, by their text.
+    pub stored_form: HashMap<String, &'a [u8]>,
+}
+
+impl<'a> Written<'a> {
+    pub fn read(base: &Document, bytes: &'a [u8]) -> Result<Self, Refusal> {
+        let bytes = without_bom(base, bytes);
+        let utf8 = simdutf8::basic::from_utf8(bytes).ok();
+        let stored_lines = stored_lines(base, utf8.is_some());
+        let mut stored_form = HashMap::default();
+        if let Some(text) = utf8
+            && (stored_lines.is_empty()
+                || !Lines::new(Encoding::Utf8, bytes).any(|l| stored_lines.contains_key(l.content)))
+        {
+            return Ok(Self { text: Cow::Borrowed(text), stored_form });
+        }
+
+        let view_lines = LazyCell::new(|| split_view(base.view()).collect::<HashSet<&str>>());
+        let legacy = base.charset().legacy();
+        let mut text = String::with_capacity(bytes.len());
+        for (index, line) in Lines::new(Encoding::Utf8, bytes).enumerate() {
+            let as_stored = || {
+                let known = stored_lines.get(line.content).map(|&shown| shown.to_owned());
+                known.or_else(|| legacy?.decode_strictly(line.content))
+            };
+            let reading = match std::str::from_utf8(line.content) {
+                Ok(valid) if valid.is_ascii() || view_lines.contains(valid) => Cow::Borrowed(valid),
+                Ok(valid) => {
+                    let is_among_legacy =
+                        || utf8.is_none() && legacy.is_some_and(|e| !is_surely_utf8(valid, e));
+                    let is_stored_form =
+                        stored_lines.contains_key(line.content) || is_among_legacy();
+                    is_stored_form
+                        .then(as_stored)
+                        .flatten()
+                        .map_or(Cow::Borrowed(valid), Cow::Owned)
+                }
+                Err(error) => Cow::Owned(as_stored().ok_or(Refusal {
+                    line: index + 1,
+                    cause: Cause::InvalidBytes(line.content[error.valid_up_to()]),
+                    encoding: base.charset().encoding,
+                })?),
+            };
+            text.push_str(&reading);
+            text.extend(line.ending.iter().copied().map(char::from));
+            if let Cow::Owned(reading) = reading {
+                stored_form.insert(reading, line.content);
+            }
+        }
+        Ok(Self { text: Cow::Owned(text), stored_form })
+    }
+
+    /// Turns the endings into LF. CRs with no LF among them are endings only if `cr_ends_lines`.
+    pub fn fold_endings(&mut self, cr_ends_lines: bool) {
+        if has_cr_ending(self.text.as_bytes()) && (cr_ends_lines || self.text.contains('\n')) {
+            self.text = Cow::Owned(fold_endings(std::mem::take(&mut self.text).into_owned()));
+        }
+    }
+}
+
+/// Among legacy lines, a short run of two-byte characters is legacy however it reads.
+fn is_surely_utf8(line: &str, legacy: Encoding) -> bool {
+    line.chars().any(|character| character.len_utf8() > 2)
+        && plausibility::reads_as_utf8(line.as_bytes(), legacy)
+}
+
+/// A written BOM is a mark, not text, and the file keeps the one it has or lacks. Only UTF-8
+/// takes it as written.
+fn without_bom<'a>(base: &Document, bytes: &'a [u8]) -> &'a [u8] {
+    let Some(rest) = bytes.strip_prefix(Encoding::Utf8.bom()) else { return bytes };
+    let charset = base.charset();
+    let first_line = Lines::new(Encoding::Utf8, bytes).next().map(|line| line.content);
+    let is_text = base.view().starts_with('\u{FEFF}')
+        || base.lines().any(|(shown, line)| {
+            first_line == Some(shown.as_bytes()) || first_line == Some(line.content)
+        });
+    if is_text || (charset.encoding == Encoding::Utf8 && !charset.bom) { bytes } else { rest }
+}
+
+/// The view of each stored line that differs from it.
+fn stored_lines(base: &Document, only_valid_utf8: bool) -> HashMap<&[u8], &str> {
+    let charset = base.charset();
+    let could_arrive =
+        charset.legacy().is_some() || (charset.encoding.is_utf8() && !only_valid_utf8);
+    if !could_arrive {
+        return HashMap::default();
+    }
+    base.lines()
+        .filter(|(shown, line)| shown.len() != line.content.len() || !line.content.is_ascii())
+        .filter(|(_, line)| !only_valid_utf8 || std::str::from_utf8(line.content).is_ok())
+        .filter(|(shown, line)| shown.as_bytes() != line.content)
+        .map(|(shown, line)| (line.content, shown))
+        .collect()
+}

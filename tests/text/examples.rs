@@ -1,0 +1,135 @@
+//! The rules of saving, one example each.
+
+use utf8fs::text::{Cause, Charset, Document, Encoding, Ending, Refusal, store};
+
+fn gbk(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    Encoding::GBK.encode(text, &mut bytes).unwrap();
+    bytes
+}
+
+fn edit(
+    charset: impl Into<Charset>,
+    stored: &[u8],
+    written: impl AsRef<[u8]>,
+) -> Result<Vec<u8>, Refusal> {
+    let base = Document::new(charset.into(), stored.to_vec());
+    let ending = base.endings().most_common().unwrap_or(Ending::CrLf);
+    store(&base, written.as_ref(), Some(ending)).map(|saved| saved.stored().to_vec())
+}
+
+#[test]
+fn endings_show_as_lf() {
+    for (stored, view) in
+        [("a\r\nb\r\r\nc\n", "a\nb\nc\n"), ("a\rb\r", "a\nb\n"), ("a\rb\nc\r", "a\rb\nc\r")]
+    {
+        assert_eq!(Document::new(Encoding::Ascii.into(), stored.into()).view(), view);
+    }
+}
+
+#[test]
+fn changed_lines_keep_their_ending_and_new_ones_take_their_neighbours() {
+    for (stored, written, expected) in [
+        ("one\ntwo\r\nthree\n", "one\ntwo!\nthree\n", "one\ntwo!\r\nthree\n"),
+        ("one\ntwo\r\n", "one\nnew\ntwo!\nnew\n", "one\nnew\ntwo!\r\nnew\r\n"),
+        ("one\r\ntwo\n", "top\none\ntwo\n", "top\r\none\r\ntwo\n"),
+        ("one\r\ntwo", "one\r\ntwo\nthree", "one\r\ntwo\r\nthree"),
+        ("one\r\ntwo\r\n", "one\ntwo", "one\r\ntwo"),
+        ("one\rtwo\r", "one\nnew\ntwo\n", "one\rnew\rtwo\r"),
+        ("one\ntwo\r\n", "two\none\n", "two\r\none\n"),
+    ] {
+        assert_eq!(
+            edit(Encoding::GBK, stored.as_bytes(), written).unwrap(),
+            expected.as_bytes(),
+            "{written:?}"
+        );
+    }
+}
+
+#[test]
+fn endings_can_be_taken_as_written() {
+    let base = Document::new(Encoding::Utf8.into(), "é\nb\n".into());
+    let saved = store(&base, "é\r\nb\n".as_bytes(), None).unwrap();
+    assert_eq!((saved.stored(), saved.view()), ("é\r\nb\n".as_bytes(), "é\nb\n"));
+}
+
+#[test]
+fn a_bom_stays_once() {
+    let marked: Charset = "utf-8-sig".parse().unwrap();
+    assert_eq!(edit(marked, b"\xEF\xBB\xBFa\r\n", "").unwrap(), b"\xEF\xBB\xBF");
+    assert_eq!(edit(marked, b"\xEF\xBB\xBFa\r\n", "\u{FEFF}b\n").unwrap(), b"\xEF\xBB\xBFb\r\n");
+    assert_eq!(edit(Encoding::GBK, b"a\r\n", "\u{FEFF}b\n").unwrap(), b"b\r\n");
+}
+
+#[test]
+fn odd_bytes_outlive_changes_around_them() {
+    let sjis = |stored, written| edit(Encoding::SHIFT_JIS, stored, written).unwrap();
+    assert_eq!(sjis(b"a \x87\x90 \x81\xE0 a\r\n", "bb ≒ ≒ bb\n"), b"bb \x87\x90 \x81\xE0 bb\r\n");
+    assert_eq!(sjis(b"long a; \x87\x90\r\n", "long a;\n≒\n"), b"long a;\r\n\x87\x90\r\n");
+    assert_eq!(sjis(b"a \x81\r\nb \x82\r\n", "a \u{FFFD} b \u{FFFD}\n"), b"a \x81 b \x82\r\n");
+    assert_eq!(
+        edit(Encoding::BIG5, b"a\x88\x62\r\n", "b\u{CA}\u{304}\n").unwrap(),
+        b"b\x88\x62\r\n"
+    );
+}
+
+#[test]
+fn a_mixed_file_keeps_the_encoding_of_each_line() {
+    let mixed = Charset { encoding: Encoding::GBK, bom: false, mixed_with: Some(Encoding::Utf8) };
+    let stored = [gbk("// 温度\r\n"), "// 湿度传感器\r\n".into()].concat();
+    let expected =
+        [gbk("// 温度\r\n"), "// 湿度传感器 ✅\r\n".into(), gbk("// 新的一行\r\n")].concat();
+    assert_eq!(edit(mixed, &stored, "// 温度\n// 湿度传感器 ✅\n// 新的一行\n").unwrap(), expected);
+}
+
+#[test]
+fn text_in_stored_form_is_not_converted_twice() {
+    let stored = gbk("// 目录\r\n");
+    assert_eq!(edit(Encoding::GBK, &stored, &stored).unwrap(), stored);
+    let longer = gbk("// 状态\r\n// 温度\r\n");
+    assert_eq!(edit(Encoding::GBK, &stored, &longer).unwrap(), longer);
+    let appended = ["// 目录\n".into(), gbk("// 温度\n")].concat();
+    assert_eq!(edit(Encoding::GBK, &stored, appended).unwrap(), gbk("// 目录\r\n// 温度\r\n"));
+}
+
+#[test]
+fn what_cannot_be_stored_is_refused() {
+    let cause = |encoding: Encoding, stored: &[u8], written: &[u8]| {
+        let refusal = edit(encoding, stored, written).unwrap_err();
+        (refusal.line, refusal.cause)
+    };
+    assert_eq!(cause(Encoding::GBK, b"a\r\n", "a\n✅\n".as_bytes()), (2, Cause::Unmappable('✅')));
+    assert_eq!(cause(Encoding::GBK, b"a\r\n", "𠮷\n".as_bytes()), (1, Cause::Unmappable('𠮷')));
+    assert_eq!(
+        cause(Encoding::SHIFT_JIS, b"a\r\n", "a\n¥1\n".as_bytes()),
+        (2, Cause::Unmappable('¥'))
+    );
+    assert_eq!(cause(Encoding::GBK, b"a\r\n", "\u{FFFD}\n".as_bytes()), (1, Cause::Undecoded));
+    assert_eq!(
+        cause(Encoding::GBK, b"a\r\n", b"a\n\xED\xA0\xBD\n"),
+        (2, Cause::InvalidBytes(0xED))
+    );
+    // The cut byte would join the next character.
+    assert_eq!(cause(Encoding::GBK, b"\xB8\r\n", "\u{FFFD}中\n".as_bytes()), (1, Cause::Undecoded));
+    let stored = gbk("// 温度湿\r\n");
+    assert_eq!(
+        cause(Encoding::GBK, &stored, "// 娓╁害婀?\n".as_bytes()),
+        (1, Cause::Mojibake('娓'))
+    );
+}
+
+#[test]
+fn mojibake_may_be_quoted_beside_its_original() {
+    let text = "// 温度\n// 娓╁害\n";
+    assert_eq!(edit(Encoding::GBK, &gbk("// 温度\n"), text).unwrap(), gbk(text));
+}
+
+#[test]
+fn long_inputs_with_mixed_endings_stay_exact() {
+    let line =
+        |index: usize| format!("{}{}", index % 7, if index % 3 == 0 { "\n" } else { "\r\n" });
+    let stored: String = (0..100_000).map(line).collect();
+    let written = format!("top\n{}end\n", stored.replace('\r', ""));
+    let expected = format!("top\n{stored}end\n");
+    assert!(edit(Encoding::GBK, stored.as_bytes(), written).unwrap() == expected.as_bytes());
+}

@@ -1,0 +1,4 @@
+//! The text layer, through its public interface.
+
+mod examples;
+mod laws;
