@@ -1,6 +1,15 @@
 //! utf8fs shows legacy-encoded projects as UTF-8 with LF, and stores edits back byte-exactly.
 //!
-//! Each layer uses only those before it: [`text`].
+//! Each layer uses only those declared before it.
+
+pub mod text;
 
 pub mod detect;
-pub mod text;
+
+pub mod disk;
+
+pub mod state;
+
+pub mod project;
+
+pub mod cli;

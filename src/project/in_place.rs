@@ -1,0 +1,91 @@
+//! Changes a file without replacing it, from a kept copy, and recovers from a crash meanwhile.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use super::{Method, Project, Save};
+use crate::disk::{self, Access, Root};
+use crate::state::{Intent, RefusedSave};
+
+impl Project {
+    pub(super) fn rewrite(&self, save: Save<'_>) -> io::Result<()> {
+        let old = disk::read_range(save.file, 0, save.file.metadata()?.len() as usize)?;
+        let intent = Intent::Rewrite { offset: 0, old: &old, new: save.bytes };
+        let noted = self.note(save.path, intent);
+        let journal = match save.method {
+            Method::InPlaceIfNew => noted.ok(),
+            _ if old.is_empty() => noted.ok(),
+            _ => Some(noted.and_then(|journal| journal.sync().map(|()| journal))?),
+        };
+        // The kept copy may only go once the new bytes are safe.
+        let durable = save.durable || (save.method != Method::InPlaceIfNew && !old.is_empty());
+        let outcome = overwrite(save.file, 0, save.bytes, durable);
+        let is_whole = outcome.is_ok() || overwrite(save.file, 0, &old, false).is_ok();
+        self.close_journal(journal, is_whole);
+        outcome
+    }
+
+    /// Adds `bytes` to a file of `size` bytes, all or none, at a cost that `size` has no part in.
+    pub fn append(&self, path: &Path, file: &File, size: u64, bytes: &[u8]) -> io::Result<()> {
+        let journal = self.note(path, Intent::Rewrite { offset: size, old: &[], new: bytes }).ok();
+        let outcome = disk::append(file, bytes);
+        let is_whole = outcome.is_ok() || undo(file, size, &[], bytes).is_ok();
+        self.close_journal(journal, is_whole);
+        self.notice_change(path);
+        outcome
+    }
+
+    /// Cleans up after every save that a dead process left half done.
+    pub fn recover(&self) {
+        self.state.recover_saves(|root, path, intent| {
+            let settle = || match intent {
+                Intent::Temporary => Root::open(root)?.remove_file(path),
+                Intent::Rewrite { offset, old, new } => {
+                    let file = Root::open(root)?.open_file(path, Access::ReadWrite)?;
+                    if undo(&file, offset, old, new)? || old.is_empty() {
+                        return Ok(());
+                    }
+                    let refused = RefusedSave {
+                        path: root.join(path),
+                        problem: "a save was cut short, and the file has been changed since".into(),
+                        advice:
+                            "compare the file with the kept copy, which has its bytes from before"
+                                .into(),
+                        ..RefusedSave::default()
+                    };
+                    self.state.keep_refused(refused, old).map(drop)
+                }
+            };
+            // A source that is away, as on a removable disk, is recovered when it is back.
+            let is_away = |root: &Path| !root.exists() && intent != Intent::Temporary;
+            settle().or_else(|error| {
+                if disk::is_gone(&error) && !is_away(root) { Ok(()) } else { Err(error) }
+            })
+        });
+    }
+}
+
+fn overwrite(file: &File, offset: u64, bytes: &[u8], durable: bool) -> io::Result<()> {
+    disk::write_at(file, bytes, offset)?;
+    file.set_len(offset + bytes.len() as u64)?;
+    if durable { file.sync_all() } else { Ok(()) }
+}
+
+/// Puts `old` back if the file is part way from it to `new`. Returns false, and does nothing, if
+/// the file holds something that the save cannot have left.
+fn undo(file: &File, offset: u64, old: &[u8], new: &[u8]) -> io::Result<bool> {
+    let longest = old.len().max(new.len());
+    let now = disk::read_range(file, offset, longest + 1)?;
+    if now == old || now == new {
+        return Ok(true);
+    }
+    let is_old_or_new =
+        |(at, byte): (usize, &u8)| old.get(at) == Some(byte) || new.get(at) == Some(byte);
+    let is_torn =
+        now.len() >= old.len().min(new.len()) && now.iter().enumerate().all(is_old_or_new);
+    if is_torn {
+        overwrite(file, offset, old, true)?;
+    }
+    Ok(is_torn)
+}

@@ -1,0 +1,96 @@
+//! A project's files: its rules, how each file is read, the format of a new one, and the save.
+//!
+//! Paths are relative to the project's [`Root`], unless they are said to be absolute.
+
+mod census;
+mod config;
+mod content;
+mod editorconfig;
+mod error;
+mod folders;
+mod gitattributes;
+mod in_place;
+mod names;
+mod plan;
+mod rules;
+mod save;
+mod save_text;
+mod walk;
+
+use std::path::{Path, PathBuf};
+
+pub use config::{CONFIG_NAME, Config, ConfigError};
+pub use content::{Content, Evidence, Loaded, TEXT_LIMIT, Text, Why, load};
+pub use error::{Error, SaveError};
+pub use folders::affects_rules;
+pub use names::{is_excluded, is_own_temporary};
+use parking_lot::Mutex;
+pub use plan::Plan;
+pub use save::{Method, Save};
+pub use save_text::Edit;
+
+use crate::disk::{self, Root};
+use crate::state::{Journal, State};
+use crate::text::Encoding;
+
+pub struct Project {
+    root: Root,
+    state: State,
+    /// Stands in for `encoding` in the configuration.
+    encoding: Option<Encoding>,
+    /// A mount of this project that this process serves, and so must never enter.
+    own_mount: Option<PathBuf>,
+    folders: folders::Folders,
+    polls: census::Polls,
+    idle_journals: Mutex<Vec<Journal>>,
+}
+
+impl Project {
+    /// Opens the directory `dir`, or its source if it is inside a mount.
+    ///
+    /// Nothing outside `dir` is read or written, except for rules and for the census.
+    pub fn open(dir: &Path, state: State) -> Result<Self, Error> {
+        let at_dir = |source| Error::Io { path: dir.to_owned(), source };
+        let source = state.to_source(&disk::canonicalize(dir).map_err(at_dir)?);
+        let root = Root::open(&source).map_err(at_dir)?;
+        Ok(Self {
+            folders: folders::Folders::new(root.path()),
+            root,
+            state,
+            encoding: None,
+            own_mount: None,
+            polls: census::Polls::default(),
+            idle_journals: Mutex::default(),
+        })
+    }
+
+    /// Opens the project of a file or directory, and gives its path in there.
+    pub fn containing(path: &Path, state: State) -> Result<(Self, PathBuf), Error> {
+        let real =
+            disk::canonicalize(path).map_err(|source| Error::Io { path: path.into(), source })?;
+        let real = state.to_source(&real);
+        let dir = real.parent().filter(|_| !real.is_dir()).unwrap_or(&real);
+        let top = dir.ancestors().find(|above| folders::is_project_top(above)).unwrap_or(dir);
+        Ok((Self::open(top, state)?, real.strip_prefix(top).unwrap_or(&real).to_owned()))
+    }
+
+    pub fn with_encoding(self, encoding: Option<Encoding>) -> Self {
+        Self { encoding, ..self }
+    }
+
+    pub fn mounted_at(self, mountpoint: &Path) -> Self {
+        Self { own_mount: (mountpoint != self.root.path()).then(|| mountpoint.into()), ..self }
+    }
+
+    pub fn root(&self) -> &Root {
+        &self.root
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        self.root.path().components().chain(path.components()).collect()
+    }
+}

@@ -1,0 +1,68 @@
+//! What a file's name says about it.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+const EXCLUDED: [&str; 6] = [".git", ".svn", ".hg", "node_modules", ".venv", "site-packages"];
+
+const UTF8_EXTENSIONS: &[&str] = &[
+    "md", "markdown", "mdx", "mdc", "json", "jsonc", "jsonl", "json5", "ndjson", "ipynb", "toml",
+    "yaml", "yml", "lock", "rs", "go", "mod", "sum", "log", "patch", "diff", "rej",
+];
+
+/// Extensions that count as one kind of file.
+const KINDS: &[&[&str]] = &[
+    &["c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "inl", "ino", "cu", "cuh"],
+    &["pas", "dpr", "dpk", "pp", "lpr"],
+    &["s", "asm", "a51"],
+    &["html", "htm"],
+    &["bat", "cmd"],
+    &["jsp", "jspf"],
+    &["vb", "bas", "cls", "frm"],
+    &["rc", "rc2"],
+];
+
+pub(super) const TEMPORARY_PREFIX: &str = ".utf8fs-save-";
+
+/// Whether `path` is, or is under, a directory whose files are never translated.
+pub fn is_excluded(path: &Path) -> bool {
+    path.iter().any(|part| EXCLUDED.iter().any(|name| part.eq_ignore_ascii_case(name)))
+}
+
+/// Whether this is the name that a file has for an instant during an atomic save.
+pub fn is_own_temporary(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes())
+}
+
+/// In lower case.
+pub(super) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// Equal for files that should share a format.
+pub(super) fn kind(path: &Path) -> String {
+    let extension = extension(path);
+    let group = KINDS.iter().find(|group| group.contains(&extension.as_str()));
+    group.map_or(extension, |group| group[0].to_owned())
+}
+
+/// Whether the format that the name stands for is UTF-8, by definition or by custom.
+pub(super) fn has_utf8_extension(path: &Path) -> bool {
+    UTF8_EXTENSIONS.contains(&extension(path).as_str())
+}
+
+pub(super) fn is_dot_file_or_bare(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    path.extension().is_none() || name.as_encoded_bytes().starts_with(b".")
+}
+
+/// Whether the name is one that editors give to a file that they are about to rename.
+pub(super) fn looks_temporary(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let is_made_up = |part: &str| part.bytes().any(|byte| byte.is_ascii_digit()) && part.len() > 3;
+    let extension = extension(path);
+    name.ends_with('~')
+        || name.contains("___jb_")
+        || ["tmp", "temp", "swp", "swx"].contains(&extension.as_str())
+        || (name.contains(".tmp") && (is_made_up(&extension) || extension.parse::<u32>().is_ok()))
+}

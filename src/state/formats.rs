@@ -1,0 +1,106 @@
+//! The charsets of saved files that their bytes alone would not give away.
+//!
+//! A charset is filed under the path, which outlives edits by other programs, and under the
+//! content within its project, which outlives renames.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+
+use super::{State, read_json};
+use crate::disk;
+use crate::text::Charset;
+
+const BY_PATH: &str = "formats-by-path";
+const BY_CONTENT: &str = "formats-by-content";
+const MOST_RECORDS: usize = 50_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Remembered {
+    pub charset: Charset,
+    /// The file holds the very bytes that were saved.
+    pub is_current: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    encoding: String,
+    bom: bool,
+    mixed_with: Option<String>,
+    /// XXH3 of the saved bytes.
+    content: u64,
+}
+
+impl State {
+    pub fn remember_format(
+        &self,
+        project: &Path,
+        path: &Path,
+        stored: &[u8],
+        charset: Charset,
+    ) -> io::Result<()> {
+        let content = xxh3_64(stored);
+        let record = serde_json::to_vec(&Stored {
+            encoding: charset.encoding.to_string(),
+            bom: charset.bom,
+            mixed_with: charset.mixed_with.map(|encoding| encoding.to_string()),
+            content,
+        })?;
+        // ASCII reads the same in any charset, so it says nothing of another path.
+        let by_content =
+            (!stored.is_ascii() || stored.contains(&0)).then_some((BY_CONTENT, project, content));
+        for (section, path, seed) in [Some((BY_PATH, path, 0)), by_content].into_iter().flatten() {
+            self.section(section)?;
+            fs::write(self.format_record(section, path, seed), &record)?;
+            // Counting is slow, so only about one save in 256 does it.
+            if content.is_multiple_of(256) {
+                self.drop_oldest(section);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn forget_format(&self, path: &Path) {
+        fs::remove_file(self.format_record(BY_PATH, path, 0)).unwrap_or_default();
+    }
+
+    pub fn remembered_format(
+        &self,
+        project: &Path,
+        path: &Path,
+        stored: &[u8],
+    ) -> Option<Remembered> {
+        let content = xxh3_64(stored);
+        let read = |record: PathBuf| {
+            let record: Stored = read_json(&record)?;
+            let mixed_with = record.mixed_with.map(|name| name.parse()).transpose().ok()?;
+            let charset =
+                Charset { encoding: record.encoding.parse().ok()?, bom: record.bom, mixed_with };
+            Some(Remembered { charset, is_current: record.content == content })
+        };
+        let by_path = read(self.format_record(BY_PATH, path, 0));
+        (by_path.filter(|found| found.is_current))
+            .or_else(|| read(self.format_record(BY_CONTENT, project, content)))
+            .or(by_path)
+    }
+
+    fn format_record(&self, section: &str, path: &Path, seed: u64) -> PathBuf {
+        let name = xxh3_128_with_seed(&disk::path_key(path), seed);
+        self.dir.join(section).join(format!("{name:032x}.json"))
+    }
+
+    fn drop_oldest(&self, section: &str) {
+        let mut records = self.records(section, "json");
+        let excess = records.len().saturating_sub(MOST_RECORDS);
+        if excess > 0 {
+            records
+                .sort_by_cached_key(|record| fs::metadata(record).and_then(|m| m.modified()).ok());
+        }
+        for record in &records[..excess] {
+            fs::remove_file(record).unwrap_or_default();
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Refused saves, and the text that was received for them.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::{State, lossy, read_json};
+
+const SECTION: &str = "refused";
+const MOST_KEPT: usize = 500;
+const MOST_KEPT_BYTES: u64 = 1 << 30;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct RefusedSave {
+    /// The file in the source. It has the bytes that it had before the save.
+    #[serde(serialize_with = "lossy")]
+    pub path: PathBuf,
+    /// The line at fault, from 1, if the text was at fault.
+    pub line: Option<usize>,
+    /// The character at fault, as `U+2705`.
+    pub character: Option<String>,
+    /// The encoding that the text had to be stored in.
+    pub encoding: Option<String>,
+    /// A file that holds the text that was received.
+    #[serde(serialize_with = "lossy")]
+    pub kept: PathBuf,
+    /// What was wrong.
+    pub problem: String,
+    /// What to do.
+    pub advice: String,
+    /// When, in RFC 3339 form.
+    pub time: String,
+}
+
+impl State {
+    /// Keeps `text`, and fills in `kept` and `time`. The oldest refusals make room.
+    pub fn keep_refused(&self, mut refused: RefusedSave, text: &[u8]) -> io::Result<RefusedSave> {
+        let now = SystemTime::now();
+        let nanoseconds = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos();
+        let name = format!("{nanoseconds:020}-{}.txt", std::process::id());
+        refused.kept = self.section(SECTION)?.join(name);
+        refused.time = humantime::format_rfc3339_millis(now).to_string();
+        let written = fs::write(&refused.kept, text).and_then(|()| {
+            fs::write(refused.kept.with_extension("json"), serde_json::to_vec(&refused)?)
+        });
+        written.inspect_err(|_| discard(&refused.kept))?;
+
+        let mut bytes = 0;
+        for (newer, kept) in self.records(SECTION, "txt").iter().rev().enumerate() {
+            bytes += fs::metadata(kept).map_or(0, |metadata| metadata.len());
+            if *kept != refused.kept && (newer >= MOST_KEPT || bytes > MOST_KEPT_BYTES) {
+                discard(kept);
+            }
+        }
+        Ok(refused)
+    }
+
+    /// Newest first. Deleting a kept file takes its refusal off the list.
+    pub fn refusals(&self) -> Vec<RefusedSave> {
+        let read = |kept: PathBuf| {
+            let refused: RefusedSave = read_json(&kept.with_extension("json"))?;
+            Some(RefusedSave { kept, ..refused })
+        };
+        self.records(SECTION, "txt").into_iter().rev().filter_map(read).collect()
+    }
+}
+
+fn discard(kept: &Path) {
+    for path in [&kept.with_extension("json"), kept] {
+        fs::remove_file(path).unwrap_or_default();
+    }
+}
