@@ -1,52 +1,64 @@
 //! Bytes and hints to a charset, with a confidence and a reason. Knows nothing of files.
+//!
+//! This file settles what needs no weighing: binaries, UTF-16 and UTF-32, ASCII and rules. The
+//! rest is UTF-8, a legacy encoding or a mix, and goes to `narrow`.
 
+mod binary;
+mod declaration;
 mod detection;
+mod gb18030;
 mod hints;
+mod narrow;
+mod ranking;
+mod sample;
+mod survey;
+mod verdict;
+mod wide;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+pub use binary::{is_binary, starts_binary};
+pub use declaration::declaration;
 pub use detection::{Detection, Reason};
 pub use hints::{Census, Hints};
 
-use crate::text::{Charset, Encoding, plausibility};
+use self::binary::Tally;
+use crate::text::{Charset, Encoding};
 
 /// How the whole content of a file is to be read.
 pub fn detect(bytes: &[u8], hints: &Hints) -> Detection {
-    let found = |encoding, bom, reason| {
+    let text = |encoding, bom, reason| {
         Detection::certain(Some(Charset { encoding, bom, mixed_with: None }), reason)
     };
-    let marked = [Encoding::Utf8, Encoding::Utf16Le, Encoding::Utf16Be];
-    if let Some(encoding) = marked.into_iter().find(|e| bytes.starts_with(e.bom())) {
-        return found(encoding, true, Reason::Bom);
+    let not_text = Detection::certain(None, Reason::Binary);
+    if bytes.get(..binary::HEAD_LEN).is_some_and(starts_binary) {
+        return not_text;
     }
-    if is_binary(bytes) {
-        return Detection::certain(None, Reason::Binary);
+    if let Some(encoding) = wide::marked(bytes) {
+        return text(encoding, true, Reason::Bom);
     }
-    if bytes.is_ascii() {
-        return found(Encoding::Ascii, false, Reason::Ascii);
+    let tally = Tally::of(bytes);
+    let is_binary = binary::is_stored_binary(bytes, &tally);
+    if let Some((encoding, reason)) = wide::unmarked(bytes, is_binary, hints) {
+        return text(encoding, false, reason);
     }
-    if let Some(rule) = hints.rule {
-        return found(rule, false, Reason::Rule);
+    if is_binary {
+        return not_text;
     }
-    if plausibility::reads_as_utf8(bytes, Encoding::GBK) {
-        return found(Encoding::Utf8, false, Reason::Utf8);
+    if tally.is_ascii {
+        return text(Encoding::Ascii, false, Reason::Ascii);
     }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    let guess = detector.guess(Some(b"cn"), Utf8Detection::Deny);
-    found(Encoding::Whatwg(guess), false, Reason::Content)
+    let has_gb18030_bom = bytes.starts_with(gb18030::BOM);
+    // A rule that no such bytes can meet says nothing of how to read them.
+    match hints.rule.filter(|&rule| rule != Encoding::Ascii && !wide::is_wide(rule)) {
+        Some(rule) => {
+            let encoding = gb18030::widen_if_needed(rule, bytes);
+            let bom = bytes.starts_with(encoding.bom())
+                || (has_gb18030_bom && encoding == Encoding::GB18030);
+            text(encoding, bom, Reason::Rule)
+        }
+        None if has_gb18030_bom => text(Encoding::GB18030, true, Reason::Bom),
+        None => narrow::detect(bytes, hints),
+    }
 }
 
-/// Whether bytes being written into a text file are something other than text.
-pub fn is_binary(bytes: &[u8]) -> bool {
-    memchr::memchr(0, bytes).is_some()
-}
-
-/// Whether a file that starts with these 4096 bytes is binary, whatever follows.
-pub fn starts_binary(head: &[u8]) -> bool {
-    is_binary(head) && !matches!(head.first(), Some(0xEF | 0xFE | 0xFF))
-}
-
-/// The encoding that a text declares for itself.
-pub fn declaration(_bytes: &[u8]) -> Option<Encoding> {
-    None
-}
+#[cfg(test)]
+mod tests;
