@@ -4,6 +4,8 @@ mod failure;
 mod terminal;
 
 mod cat;
+mod scan;
+mod status;
 
 use std::process::ExitCode;
 
@@ -22,12 +24,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Scan(scan::Args),
     Cat(cat::Args),
+    Status(status::Args),
 }
 
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Scan(args) => scan::run(args),
         Command::Cat(args) => cat::run(args),
+        Command::Status(args) => status::run(args),
     };
     outcome.unwrap_or_else(Failure::report)
 }

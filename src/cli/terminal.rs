@@ -6,6 +6,15 @@ use anstyle::{AnsiColor, Style};
 
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub const HINT: Style = AnsiColor::Cyan.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const HEADING: Style = Style::new().bold();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default();
+pub const FAINT: Style = Style::new().dimmed();
+
+/// `1 file`, or `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
 
 /// A path on one line, with control characters and bytes that are not UTF-8 escaped.
 pub fn path(path: &Path) -> String {

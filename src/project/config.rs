@@ -58,6 +58,25 @@ impl Config {
         })
     }
 
+    /// A glob for the file at `path`, which has `/` between its parts.
+    pub fn glob_for(path: &str) -> String {
+        let literal = |character: char| match character {
+            '*' | '?' | '[' | '{' | '}' => format!("[{character}]"),
+            // No glob can spell these: a backslash is a separator, and U+FFFD is for unknown bytes.
+            '\\' | char::REPLACEMENT_CHARACTER => "*".into(),
+            _ if character.is_control() => "*".into(),
+            _ => character.into(),
+        };
+        let mut glob = String::from("/");
+        for part in path.chars().map(literal) {
+            if part != "*" || !glob.ends_with('*') {
+                glob.push_str(&part);
+            }
+        }
+        // A space at the end would be trimmed.
+        glob.strip_suffix(' ').map_or_else(|| glob.clone(), |rest| format!("{rest}[ ]"))
+    }
+
     /// For each key, the last matching rule that has it wins.
     pub(super) fn setting(&self, path: &Path) -> Setting {
         let matches =

@@ -98,6 +98,12 @@ impl Project {
         chain.iter().find_map(|folder| folder.config.clone()).unwrap_or_default()
     }
 
+    /// The absolute directory whose configuration holds the rules for a file, or would.
+    pub fn config_dir(&self, path: &Path) -> PathBuf {
+        let Rules { chain, top, .. } = self.rules(self.absolute(path));
+        chain.iter().find(|folder| folder.config.is_some()).map_or(top, |folder| folder.dir.clone())
+    }
+
     /// Fails if the configuration of the directory `dir` has a mistake.
     pub fn check_config(&self, dir: &Path) -> Result<(), ConfigError> {
         let chain = self.folders.chain(&self.absolute(dir), Folders::PATIENCE);
