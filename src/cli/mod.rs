@@ -5,6 +5,7 @@ mod terminal;
 
 mod cat;
 mod scan;
+mod scrub;
 mod status;
 
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ struct Cli {
 enum Command {
     Scan(scan::Args),
     Cat(cat::Args),
+    Scrub(scrub::Args),
     Status(status::Args),
 }
 
@@ -33,6 +35,7 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Scan(args) => scan::run(args),
         Command::Cat(args) => cat::run(args),
+        Command::Scrub(args) => scrub::run(args),
         Command::Status(args) => status::run(args),
     };
     outcome.unwrap_or_else(Failure::report)

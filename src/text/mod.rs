@@ -15,6 +15,7 @@ mod origins;
 pub mod plausibility;
 mod refusal;
 mod screen;
+mod scrub;
 mod store;
 mod written;
 
@@ -25,4 +26,5 @@ pub use label::UnknownEncoding;
 pub use lines::{Ending, EndingCounts, Line, Lines};
 pub use refusal::{Cause, Refusal};
 pub use screen::Screen;
+pub use scrub::{ScrubCounts, ScrubOptions, scrub, scrub_stream};
 pub use store::store;
