@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::terminal::{self, ERROR, HINT};
@@ -22,6 +23,17 @@ impl Failure {
 
     pub fn hint(self, hint: impl Display) -> Self {
         Self { hint: Some(hint.to_string()), ..self }
+    }
+
+    /// None for a broken configuration that is among the `named` ones, since it fails every file.
+    pub fn unless_repeated(error: project::Error, named: &mut Vec<PathBuf>) -> Option<Self> {
+        if let project::Error::Config(error) = &error {
+            if named.contains(&error.path) {
+                return None;
+            }
+            named.push(error.path.clone());
+        }
+        Some(error.into())
     }
 
     pub fn report(self) -> ExitCode {

@@ -4,6 +4,10 @@ mod failure;
 mod terminal;
 
 mod cat;
+mod completions;
+mod hook;
+mod init;
+mod manual;
 mod scan;
 mod scrub;
 mod status;
@@ -29,6 +33,10 @@ enum Command {
     Cat(cat::Args),
     Scrub(scrub::Args),
     Status(status::Args),
+    Init(init::Args),
+    Hook(hook::Args),
+    Completions(completions::Args),
+    Manual(manual::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -37,6 +45,10 @@ pub fn main() -> ExitCode {
         Command::Cat(args) => cat::run(args),
         Command::Scrub(args) => scrub::run(args),
         Command::Status(args) => status::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Hook(args) => hook::run(args),
+        Command::Completions(args) => completions::run(args),
+        Command::Manual(args) => manual::run(args),
     };
     outcome.unwrap_or_else(Failure::report)
 }

@@ -58,6 +58,10 @@ impl Config {
         })
     }
 
+    pub fn has_file_rules(&self) -> bool {
+        !self.files.is_empty()
+    }
+
     /// A glob for the file at `path`, which has `/` between its parts.
     pub fn glob_for(path: &str) -> String {
         let literal = |character: char| match character {

@@ -66,10 +66,15 @@ impl State {
         };
         self.records(SECTION, "txt").into_iter().rev().filter_map(read).collect()
     }
+
+    /// Notes that a model is being told of a refusal. True for only one caller, in any process.
+    pub fn mark_told(&self, refused: &RefusedSave) -> bool {
+        fs::File::create_new(refused.kept.with_extension("told")).is_ok()
+    }
 }
 
 fn discard(kept: &Path) {
-    for path in [&kept.with_extension("json"), kept] {
+    for path in [&kept.with_extension("json"), &kept.with_extension("told"), kept] {
         fs::remove_file(path).unwrap_or_default();
     }
 }

@@ -79,12 +79,7 @@ fn examine(project: &Project, dir: &Path) -> (Vec<Finding>, Vec<Failure>) {
     for outcome in outcomes {
         match outcome {
             Ok(finding) => findings.push(finding),
-            Err(project::Error::Config(error)) if broken_configs.contains(&error.path) => {}
-            Err(project::Error::Config(error)) => {
-                broken_configs.push(error.path.clone());
-                failures.insert(0, error.into());
-            }
-            Err(error) => failures.push(error.into()),
+            Err(error) => failures.extend(Failure::unless_repeated(error, &mut broken_configs)),
         }
     }
     let unlisted = unlisted.into_iter().map(Failure::new);
