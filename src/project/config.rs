@@ -50,11 +50,10 @@ pub(super) struct Setting {
 impl Config {
     pub fn parse(text: &str) -> Result<Self, String> {
         toml::from_str(text).map_err(|error| {
-            let is_escape =
-                error.message().contains("escape") || error.message().contains("unicode");
-            let hint =
-                if is_escape { "write paths with /, or put them in 'single quotes'" } else { "" };
-            format!("{error}{hint}").trim_end().to_owned()
+            let start = error.span().map_or(0, |span| span.start);
+            let line_number = text.bytes().take(start).filter(|&byte| byte == b'\n').count();
+            let line = text.lines().nth(line_number).unwrap_or_default();
+            format!("{error}{}", cure(line)).trim_end().to_owned()
         })
     }
 
@@ -93,6 +92,21 @@ impl Config {
     }
 }
 
+/// What to write instead of a faulty line, for the mistakes that TOML's own message leaves obscure.
+fn cure(line: &str) -> &'static str {
+    if line.contains(['“', '”', '‘', '’', '＝']) {
+        "use ASCII quotes and an ASCII ="
+    } else if line.contains('\\') && line.contains('"') {
+        "write paths with /, or put them in 'single quotes'"
+    } else if line.trim() == "[files]" {
+        "start each rule with [[files]]"
+    } else if line.contains("encoding") && line.contains("binary") {
+        "for files that must stay as they are, write raw = true in a [[files]] rule"
+    } else {
+        ""
+    }
+}
+
 fn charset<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Charset>, D::Error> {
     String::deserialize(input)?.parse().map(Some).map_err(D::Error::custom)
 }
@@ -106,8 +120,9 @@ fn ending<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Ending>, D::Erro
 /// Windows habits are allowed: backslashes, a leading `.\`, and any letter case.
 fn glob<'de, D: Deserializer<'de>>(input: D) -> Result<Gitignore, D::Error> {
     let typed = String::deserialize(input)?;
+    let typed = typed.trim_matches(' ');
     let problem = if typed.contains(char::is_control) {
-        "a backslash became a control character; write paths with /, or in 'single quotes'"
+        "a backslash became a control character"
     } else if typed.starts_with('!') {
         "a glob cannot be negated; add a later rule for the exceptions"
     } else if typed.trim().is_empty() {

@@ -15,11 +15,10 @@ use parking_lot::Mutex;
 use super::config::{CONFIG_NAME, Config, ConfigError};
 use super::editorconfig::EditorConfig;
 use super::gitattributes::GitAttributes;
-use crate::detect::{Hints, detect};
+use super::rule_text::read_text;
 
 const RULE_FILES: [&str; 4] = [CONFIG_NAME, ".editorconfig", ".gitattributes", ".gitignore"];
 const REPOSITORY_MARKS: [&str; 3] = [".git", ".svn", ".hg"];
-const RULE_FILE_LIMIT: u64 = 1 << 20;
 const MOST_FOLDERS: NonZero<usize> = NonZero::new(20_000).unwrap();
 
 /// Whether a file of this name can change how others are read or stored.
@@ -106,16 +105,6 @@ impl Folder {
             builder.build().unwrap_or_else(|_| Gitignore::empty())
         })
     }
-}
-
-/// Rule files are saved by the same editors as the rest, so they get the same view.
-fn read_text(path: &Path, len: u64) -> Result<String, String> {
-    if len > RULE_FILE_LIMIT {
-        return Err(format!("the file is over {} MiB", RULE_FILE_LIMIT >> 20));
-    }
-    let bytes = fs::read(path).map_err(|error| error.to_string())?;
-    let charset = detect(&bytes, &Hints::default()).charset.ok_or("the file is not text")?;
-    Ok(charset.view(&bytes).0)
 }
 
 pub(super) struct Folders {

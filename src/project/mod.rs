@@ -12,6 +12,7 @@ mod gitattributes;
 mod in_place;
 mod names;
 mod plan;
+mod rule_text;
 mod rules;
 mod save;
 mod save_text;
