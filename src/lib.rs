@@ -13,4 +13,9 @@ pub mod state;
 pub mod project;
 
 pub mod cli;
-pub mod platform { pub fn is_inside_mount(path: &std::path::Path) -> bool { path.canonicalize().is_ok_and(|p| crate::state::State::of_user().unwrap().to_source(&p) != p) } }
+pub mod platform {
+    pub fn is_inside_mount(path: &std::path::Path) -> bool {
+        path.canonicalize()
+            .is_ok_and(|p| crate::state::State::of_user().unwrap().to_source(&p) != p)
+    }
+}

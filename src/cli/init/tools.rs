@@ -87,7 +87,7 @@ impl Tool {
     pub fn approval(self) -> &'static str {
         match self {
             Self::Claude => "approve the utf8fs server when it asks",
-            Self::Codex => "trust the project, and approve the hooks with /hooks",
+            Self::Codex => "approve the project and then its hooks, in /hooks",
             Self::Gemini => "trust the folder when it asks",
             Self::Cursor => "enable the utf8fs server in its MCP settings",
         }
