@@ -98,6 +98,8 @@ fn cure(line: &str) -> &'static str {
         "use ASCII quotes and an ASCII ="
     } else if line.contains('\\') && line.contains('"') {
         "write paths with /, or put them in 'single quotes'"
+    } else if line.contains(|character: char| character.is_whitespace() && !character.is_ascii()) {
+        "the line holds a no-break or full-width space; use a plain one"
     } else if line.trim() == "[files]" {
         "start each rule with [[files]]"
     } else if line.contains("encoding") && line.contains("binary") {

@@ -73,6 +73,7 @@ fn a_mistake_is_named_with_its_line_and_its_cure() {
         ("[[files]]\nglob = 'C:\\help'", 2, "relative"),
         ("[[files]]\nglob = '*'\nline-ending = 'dos'", 3, "use crlf, lf or cr"),
         ("[[files]]\nglob = '*'\nencoding = 'binary'", 3, "raw = true"),
+        ("encoding\u{A0}= 'gbk'", 1, "no-break"),
         ("[files]\nglob = '*'", 1, "[[files]]"),
         ("encoding = “gbk”", 1, "ASCII quotes"),
     ] {
