@@ -12,6 +12,8 @@ pub mod state;
 
 pub mod project;
 
+pub mod mcp;
+
 pub mod cli;
 pub mod platform {
     pub fn is_inside_mount(path: &std::path::Path) -> bool {

@@ -8,6 +8,7 @@ mod completions;
 mod hook;
 mod init;
 mod manual;
+mod mcp;
 mod scan;
 mod scrub;
 mod status;
@@ -32,6 +33,7 @@ enum Command {
     Scan(scan::Args),
     Cat(cat::Args),
     Scrub(scrub::Args),
+    Mcp(mcp::Args),
     Status(status::Args),
     Init(init::Args),
     Hook(hook::Args),
@@ -44,6 +46,7 @@ pub fn main() -> ExitCode {
         Command::Scan(args) => scan::run(args),
         Command::Cat(args) => cat::run(args),
         Command::Scrub(args) => scrub::run(args),
+        Command::Mcp(args) => mcp::run(args),
         Command::Status(args) => status::run(args),
         Command::Init(args) => init::run(args),
         Command::Hook(args) => hook::run(args),
