@@ -12,12 +12,10 @@ pub mod state;
 
 pub mod project;
 
+pub mod programs;
+
+pub mod overlay;
+
 pub mod mcp;
 
 pub mod cli;
-pub mod platform {
-    pub fn is_inside_mount(path: &std::path::Path) -> bool {
-        path.canonicalize()
-            .is_ok_and(|p| crate::state::State::of_user().unwrap().to_source(&p) != p)
-    }
-}

@@ -1,10 +1,10 @@
 //! Linux: every path is resolved by the kernel beneath a directory handle, following no link.
 
 use std::ffi::OsStr;
-use std::fs::{DirBuilder, File};
+use std::fs::{DirBuilder, File, Permissions};
 use std::io::{self, IoSlice};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, fchown};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -58,6 +58,20 @@ impl Root {
         };
         // Never wait, should the name have become a FIFO.
         self.open_with(path, flags | OFlags::NONBLOCK | OFlags::NOCTTY, 0)
+    }
+
+    /// Opens for reading and writing a file that its maker may already have made read-only.
+    pub fn open_own_file(&self, path: &Path) -> io::Result<File> {
+        match self.open_file(path, Access::ReadWrite) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                let file = self.open_with(path, OFlags::PATH, 0)?;
+                let permissions = file.metadata()?.permissions();
+                std::fs::set_permissions(path_of(&file), Permissions::from_mode(0o600))?;
+                let opened = reopen(&file, Access::ReadWrite);
+                std::fs::set_permissions(path_of(&file), permissions).and(opened)
+            }
+            opened => opened,
+        }
     }
 
     /// Creates a file that must not exist yet. A `private` one is for its owner alone.
@@ -145,6 +159,24 @@ pub fn append(file: &File, mut bytes: &[u8]) -> io::Result<()> {
         bytes = &bytes[rustix::io::retry_on_intr(write)?..];
     }
     Ok(())
+}
+
+/// Sets the time of modification to now, which anyone who can write the file may do.
+pub fn touch(file: &File) -> io::Result<()> {
+    let now = fs::Timespec { tv_sec: 0, tv_nsec: fs::UTIME_NOW };
+    Ok(fs::futimens(file, &fs::Timestamps { last_access: now, last_modification: now })?)
+}
+
+/// Whether another descriptor holds a lock, which would be left behind on a replaced file.
+pub fn is_locked(file: &File) -> bool {
+    let everything = rustix::process::Flock::from(rustix::process::FlockType::WriteLock);
+    let has_record_lock =
+        rustix::process::fcntl_getlk(file, &everything).is_ok_and(|lock| lock.is_some());
+    has_record_lock
+        || match file.try_lock() {
+            Ok(()) => file.unlock().is_err(),
+            Err(error) => matches!(error, std::fs::TryLockError::WouldBlock),
+        }
 }
 
 /// Gives `to` the owner, mode and extended attributes of `from`.

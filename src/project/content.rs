@@ -189,6 +189,13 @@ impl Project {
         Some((charset?, Evidence { confidence, sure, doubtful, why: Why::Detected(reason) }))
     }
 
+    /// Lets what is remembered of a file follow it to a new name.
+    pub fn move_remembered(&self, from: &Path, to: &Path) {
+        if !is_excluded(to) {
+            self.state.move_format(&self.absolute(from), &self.absolute(to));
+        }
+    }
+
     /// Sees to it that a file just saved reads back the same, in any later process.
     /// Returns whether its content alone does that.
     pub fn remember(&self, path: &Path, stored: &[u8], charset: Charset) -> bool {

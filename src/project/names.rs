@@ -57,7 +57,7 @@ pub(super) fn is_dot_file_or_bare(path: &Path) -> bool {
 }
 
 /// Whether the name is one that editors give to a file that they are about to rename.
-pub(super) fn looks_temporary(path: &Path) -> bool {
+pub fn looks_temporary(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let is_made_up = |part: &str| part.bytes().any(|byte| byte.is_ascii_digit()) && part.len() > 3;
     let extension = extension(path);

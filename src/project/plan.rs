@@ -77,10 +77,44 @@ impl Project {
         Plan::new(base, ending)
     }
 
+    /// Whether the plan for a text that starts with `written` is [`Plan::AsWritten`] however it
+    /// goes on.
+    pub fn stays_as_written(
+        &self,
+        path: &Path,
+        base: Option<&Arc<Document>>,
+        written: &[u8],
+    ) -> bool {
+        const MAY_DECLARE: [&str; 9] =
+            ["html", "xml", "xhtml", "jsp", "php", "py", "rb", "rc", "css"];
+        let is_undecided = base.is_none_or(|base| base.charset().encoding == Encoding::Ascii);
+        if !is_undecided || !written.is_ascii() {
+            return matches!(self.plan(path, base, written), Plan::AsWritten);
+        }
+        let start = &written[..written.len().min(4096)];
+        let may_yet_declare =
+            start.len() < 4096 && MAY_DECLARE.contains(&names::kind(path).as_str());
+        !may_yet_declare
+            && matches!(
+                self.plan(path, base, &[start, "\u{E9}".as_bytes()].concat()),
+                Plan::AsWritten
+            )
+    }
+
     /// Whether a file is a log or build output, which people watch while it is being written.
     pub fn is_scratch(&self, path: &Path) -> bool {
         names::extension(path) == "log" || self.rules(self.absolute(path)).is_git_ignored()
     }
+}
+
+/// Whether `written` is a patch of stored bytes, as version control prints one. Its mixed line
+/// endings and encodings are its meaning, whatever file it is written over.
+pub fn looks_like_stored_patch(written: &[u8]) -> bool {
+    let starts: [&[u8]; 4] = [b"diff --git ", b"diff -r ", b"Index: ", b"From "];
+    starts.iter().any(|start| written.starts_with(start))
+        && memchr::memmem::find(written, b"\n@@ -").is_some()
+        && (memchr::memmem::find(written, b"\r\n").is_some()
+            || std::str::from_utf8(written).is_err_and(|e| e.error_len().is_some()))
 }
 
 /// The steps by which a file with no format of its own gets one.

@@ -36,7 +36,9 @@ pub struct Save<'a> {
 impl Project {
     /// Gives a file new bytes. Returns the file that has taken its place, if one has.
     pub fn save(&self, save: Save<'_>) -> Result<Option<File>, SaveError> {
-        let is_replaceable = save.method == Method::Replace && disk::stat(save.file)?.links == 1;
+        let is_replaceable = save.method == Method::Replace
+            && disk::stat(save.file)?.links <= 1
+            && !disk::is_locked(save.file);
         let replacement = match is_replaceable.then(|| self.replace(save)) {
             Some(Err(SaveError::Io(error))) if disk::forbids_replacing(&error) => None,
             outcome => outcome.transpose()?,

@@ -63,6 +63,11 @@ impl State {
         Ok(())
     }
 
+    pub fn move_format(&self, from: &Path, to: &Path) {
+        let record = |path| self.format_record(BY_PATH, path, 0);
+        fs::rename(record(from), record(to)).unwrap_or_default();
+    }
+
     pub fn forget_format(&self, path: &Path) {
         fs::remove_file(self.format_record(BY_PATH, path, 0)).unwrap_or_default();
     }

@@ -19,6 +19,12 @@ impl From<Encoding> for Charset {
 }
 
 impl Charset {
+    /// That of `stored`, taken for UTF-8.
+    pub fn of_utf8(stored: &[u8]) -> Self {
+        let encoding = if stored.is_ascii() { Encoding::Ascii } else { Encoding::Utf8 };
+        Self { encoding, bom: stored.starts_with(encoding.bom()), mixed_with: None }
+    }
+
     /// The legacy encoding of all lines or of some.
     pub fn legacy(self) -> Option<Encoding> {
         [Some(self.encoding), self.mixed_with].into_iter().flatten().find(|e| e.is_legacy())

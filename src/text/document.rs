@@ -16,6 +16,11 @@ impl Document {
         Self { charset, stored, view, malformed }
     }
 
+    /// UTF-8 that is stored as it was written.
+    pub fn as_written(stored: Vec<u8>) -> Self {
+        Self::new(Charset::of_utf8(&stored), stored)
+    }
+
     /// What a new file starts from.
     pub fn empty(charset: Charset) -> Self {
         Self::new(charset, if charset.bom { charset.encoding.bom().to_vec() } else { Vec::new() })
@@ -36,6 +41,11 @@ impl Document {
     /// How many U+FFFDs of the view stand for bytes that do not decode.
     pub fn malformed(&self) -> usize {
         self.malformed
+    }
+
+    /// The bytes that it takes up.
+    pub fn memory(&self) -> usize {
+        self.stored.capacity() + self.view.capacity()
     }
 
     pub fn endings(&self) -> EndingCounts {

@@ -1,0 +1,87 @@
+//! Writing straight to the disk, for files that are stored as written.
+
+use std::fs::File;
+use std::io;
+
+use super::facts::Facts;
+use super::node::{Link, State, Writing};
+use super::{Node, Overlay, Result};
+use crate::disk;
+use crate::project::{SaveError, looks_temporary};
+use crate::text::{Charset, Encoding};
+
+/// Up to this size, UTF-8 that was written directly is checked for being misread later.
+const LARGEST_REMEMBERED: u64 = 1 << 20;
+
+/// What has been written since the view became the stored bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Direct {
+    /// The file was not text to begin with, or binary content was written.
+    is_opaque: bool,
+    /// Something was written that the view of a text file would show otherwise.
+    has_unshown: bool,
+    has_non_ascii: bool,
+}
+
+impl Direct {
+    pub const OPAQUE: Self = Self { is_opaque: true, has_unshown: false, has_non_ascii: false };
+
+    /// Whether, as far as can be told, the view will be the same once the writers have gone.
+    pub fn is_shown_as_written(self) -> bool {
+        self.is_opaque || !self.has_unshown
+    }
+
+    pub fn note(&mut self, written: &[u8]) {
+        if !self.is_opaque {
+            self.is_opaque = memchr::memchr(0, written).is_some();
+            self.has_non_ascii |= !written.is_ascii();
+            self.has_unshown |= memchr::memchr(b'\r', written).is_some()
+                || written.starts_with(Encoding::Utf8.bom())
+                || simdutf8::basic::from_utf8(written).is_err();
+        }
+    }
+}
+
+impl Overlay {
+    /// Runs `change` on the stored file, as the writing of `written`.
+    pub(super) fn write_direct(
+        &self,
+        node: &Node,
+        state: &mut State,
+        written: &[u8],
+        change: impl FnOnce(&File) -> io::Result<()>,
+    ) -> Result<()> {
+        let before = self.refresh_open(node, state)?;
+        // The file was replaced behind the overlay's back, and nobody would ever see this.
+        if before.links == 0 && node.link() != Link::Unlinked && !written.is_empty() {
+            self.project.keep_refused(&node.path(), &SaveError::Conflict, written);
+            return Err(SaveError::Conflict.into());
+        }
+        let open = state.opened()?;
+        if let Writing::Direct(direct) = &mut open.writing {
+            direct.is_opaque &= before.stamp.size > 0 || self.project.is_untranslated(&node.path());
+            direct.note(written);
+        }
+        let outcome = change(&open.file);
+        state.facts = Some(Facts::unjudged(disk::stat(&open.file)?.stamp));
+        Ok(outcome?)
+    }
+
+    /// Lets the file be judged again, now that nothing needs it to stay as stored.
+    pub(super) fn end_direct(&self, node: &Node, state: &mut State) {
+        let Some(open) = &mut state.open else { return };
+        let Writing::Direct(direct) = open.writing else { return };
+        open.writing = Writing::Idle;
+        let (Ok(path), Some(facts)) = (node.named_path(), &state.facts) else { return };
+        self.project.notice_change(&path);
+        if direct.has_non_ascii
+            && !direct.is_opaque
+            && facts.stamp.size <= LARGEST_REMEMBERED
+            && !looks_temporary(&path)
+            && let Ok(stored) = disk::read_range(&open.file, 0, facts.stamp.size as usize)
+            && simdutf8::basic::from_utf8(&stored).is_ok()
+        {
+            self.project.remember(&path, &stored, Charset::of_utf8(&stored));
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! What has been written to a text file's view, and what it takes to store or undo it.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::vanished::Former;
+use crate::detect;
+use crate::project::{Plan, SaveError, looks_like_stored_patch};
+use crate::text::{Cause, Document, Encoding, Lines, Refusal, Screen};
+
+/// How many bytes may be stored on trial, to refuse at a write what would be refused at the close.
+const TRIAL_BUDGET: usize = 2 << 20;
+
+/// The start of a file that an append leaves alone and never loads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Skipped {
+    pub view: u64,
+    pub stored: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Progress {
+    /// The file holds the text, and shows it as written or not.
+    Committed {
+        reads_back: bool,
+    },
+    /// Emptied, with nothing written: many programs close a descriptor at this point.
+    OnlyEmptied,
+    Changed,
+}
+
+/// How a refusal gives the file back the bytes that it had before the save began.
+pub(super) enum Undo {
+    Restore(Former),
+    Remove,
+}
+
+pub(super) struct Draft {
+    /// The view as its writers have made it, from `skipped` on.
+    pub text: Vec<u8>,
+    pub skipped: Skipped,
+    /// What `text` is compared with. It stays the same through all commits. None for a new file.
+    pub base: Option<Arc<Document>>,
+    /// Where the additions start, in a draft that has nothing else.
+    pub appended_from: Option<usize>,
+    /// It began as a new file, and all that was written to it was appended.
+    pub is_only_appended_to: bool,
+    pub progress: Progress,
+    pub changed_at: Option<SystemTime>,
+    /// It builds on the old content, so it must not be stored over an outside change.
+    pub is_partial: bool,
+    /// The node's count of them when the draft began, or was last committed.
+    pub outside_changes: u64,
+    pub undo: Undo,
+    /// The file no longer has the bytes that `undo` would give it.
+    pub needs_undo: bool,
+    /// The processes that may be copying a file into this new one.
+    pub copiers: Vec<u32>,
+    /// The view of which `text` is so far the start.
+    pub copying: Option<Arc<Document>>,
+    pub is_ascii: bool,
+    pub has_binary: bool,
+    /// None until it is needed, and again when the text stops being ASCII.
+    pub plan: Option<Plan>,
+    /// Whether the plan is to store as written, however the text goes on.
+    pub goes_direct: Option<bool>,
+    /// `text[overwritten..retained]` may still hold bytes of the old view.
+    overwritten: usize,
+    retained: usize,
+    screen: Screen,
+    trial_budget: usize,
+    /// The outcome of the last trial, if `text` has not changed since.
+    tried: Option<Document>,
+}
+
+impl Draft {
+    pub fn new(
+        text: Vec<u8>,
+        base: Option<Arc<Document>>,
+        undo: Undo,
+        outside_changes: u64,
+    ) -> Self {
+        Self {
+            skipped: Skipped::default(),
+            base,
+            appended_from: None,
+            is_only_appended_to: false,
+            progress: Progress::Committed { reads_back: true },
+            changed_at: None,
+            is_partial: true,
+            outside_changes,
+            undo,
+            needs_undo: false,
+            copiers: Vec::new(),
+            copying: None,
+            is_ascii: text.is_ascii(),
+            has_binary: false,
+            plan: None,
+            goes_direct: None,
+            overwritten: 0,
+            retained: text.len(),
+            screen: Screen::default(),
+            trial_budget: TRIAL_BUDGET,
+            tried: None,
+            text,
+        }
+    }
+
+    /// The size of the whole view.
+    pub fn len(&self) -> u64 {
+        self.skipped.view + self.text.len() as u64
+    }
+
+    pub fn is_dirty(&self) -> bool {
+        !matches!(self.progress, Progress::Committed { .. })
+    }
+
+    /// Whether readers would see the same without the draft.
+    pub fn is_as_stored(&self) -> bool {
+        self.progress == Progress::Committed { reads_back: true }
+    }
+
+    /// What the writers have handed over.
+    pub fn received(&self) -> &[u8] {
+        &self.text[self.appended_from.unwrap_or(0)..]
+    }
+
+    /// Marks all of the text as written, not taken over from the old view.
+    pub fn written_whole(self) -> Self {
+        Self { retained: 0, ..self }
+    }
+
+    pub fn write(&mut self, offset: usize, data: &[u8]) {
+        if offset > self.text.len() {
+            self.text.resize(offset, 0);
+        }
+        let overlap = data.len().min(self.text.len() - offset);
+        self.text[offset..offset + overlap].copy_from_slice(&data[..overlap]);
+        self.text.extend_from_slice(&data[overlap..]);
+        if offset <= self.overwritten {
+            self.overwritten = self.overwritten.max(offset + data.len());
+        }
+        if self.is_ascii && !data.is_ascii() {
+            (self.is_ascii, self.plan, self.goes_direct) = (false, None, None);
+        }
+        self.has_binary |= memchr::memchr(0, data).is_some();
+        self.touch(Progress::Changed);
+    }
+
+    pub fn resize(&mut self, len: usize) {
+        let is_only_emptied = len == 0 && self.progress != Progress::Changed;
+        self.text.resize(len, 0);
+        (self.overwritten, self.retained) = (self.overwritten.min(len), self.retained.min(len));
+        if len == 0 {
+            (self.is_partial, self.has_binary, self.is_ascii) = (false, false, true);
+            (self.plan, self.goes_direct, self.screen) = (None, None, Screen::default());
+        }
+        self.touch(if is_only_emptied { Progress::OnlyEmptied } else { Progress::Changed });
+    }
+
+    fn touch(&mut self, progress: Progress) {
+        (self.progress, self.changed_at, self.tried) = (progress, Some(SystemTime::now()), None);
+    }
+
+    /// Whether storing the text as written would change lines that nobody wrote.
+    pub fn retains_translated(&self) -> bool {
+        let is_translated = |base: &Arc<Document>| base.stored() != base.view().as_bytes();
+        self.overwritten < self.retained && self.base.as_ref().is_some_and(is_translated)
+    }
+
+    /// Whether what was written from the start of the file is no text to translate.
+    pub fn is_foreign(&self) -> bool {
+        let end = if self.overwritten < self.retained { self.overwritten } else { self.text.len() };
+        let is_plain_with_binary = self.has_binary && !self.retains_translated();
+        is_plain_with_binary || is_foreign(&self.text[..end])
+    }
+
+    /// Refuses at once, if it can tell, what was just written at `start..end`.
+    pub fn screen(&mut self, start: usize, end: usize) -> Result<(), Refusal> {
+        let Some(plan @ Plan::Convert { base, .. }) = &self.plan else { return Ok(()) };
+        self.screen.check(base, &self.text[..end], start)?;
+
+        // Only whole lines can be judged, and no old ones that are yet to be overwritten.
+        let Some(last_lf) = memchr::memrchr(b'\n', &self.text[start..end]) else { return Ok(()) };
+        let lines = &self.text[..=start + last_lf];
+        let is_sequential = end == self.overwritten || end == self.text.len();
+        let Some(budget) = self.trial_budget.checked_sub(lines.len() + base.stored().len()) else {
+            return Ok(());
+        };
+        if !is_sequential || memchr::memchr(0, lines).is_some() {
+            return Ok(());
+        }
+        self.trial_budget = budget;
+        match plan.apply(lines) {
+            Ok(document) => self.tried = document.filter(|_| lines.len() == self.text.len()),
+            // Lines that are yet to come may show that a two-byte character is legacy text.
+            Err(SaveError::Refused(Refusal { cause: Cause::Unmappable(c), .. }))
+                if c.len_utf8() == 2 => {}
+            Err(SaveError::Refused(refusal)) => return Err(refusal),
+            Err(_) => {}
+        }
+        Ok(())
+    }
+
+    /// The document that `text[..len]` becomes under `plan`; None if it is stored as written.
+    pub fn convert(&mut self, plan: &Plan, len: usize) -> Result<Option<Document>, SaveError> {
+        if let Some(document) = self.tried.take().filter(|_| len == self.text.len()) {
+            return Ok(Some(document));
+        }
+        if let Plan::Convert { base, .. } = plan {
+            self.check_seams(base, len)?;
+        }
+        plan.apply(&self.text[..len])
+    }
+
+    /// A character of the old view that a write has cut in two must not pass for legacy text.
+    fn check_seams(&self, base: &Document, len: usize) -> Result<(), Refusal> {
+        let (text, old) = (&self.text[..len], base.view().as_bytes());
+        if self.overwritten >= self.retained || simdutf8::basic::from_utf8(text).is_ok() {
+            return Ok(());
+        }
+        let is_old = |at: usize| {
+            (self.overwritten..self.retained).contains(&at) && old.get(at) == Some(&text[at])
+        };
+        let mut start = 0;
+        for (index, line) in Lines::new(Encoding::Utf8, text).enumerate() {
+            if let Err(error) = std::str::from_utf8(line.content)
+                && (start..start + line.content.len()).any(|at| !text[at].is_ascii() && is_old(at))
+            {
+                let cause = Cause::InvalidBytes(line.content[error.valid_up_to()]);
+                return Err(Refusal { line: index + 1, cause, encoding: base.charset().encoding });
+            }
+            start += line.content.len() + line.ending.len();
+        }
+        Ok(())
+    }
+
+    /// The length of the text without a last character whose rest is yet to come.
+    pub fn len_without_cut_character(&self) -> usize {
+        match simdutf8::compat::from_utf8(&self.text) {
+            Err(error) if error.error_len().is_none() => error.valid_up_to(),
+            _ => self.text.len(),
+        }
+    }
+
+    /// Whether `refusal` is of a line that the writer is in the middle of.
+    pub fn is_unfinished_at(&self, refusal: &Refusal) -> bool {
+        let is_overwriting = 0 < self.overwritten && self.overwritten < self.retained;
+        let end = if is_overwriting { self.overwritten } else { self.text.len() };
+        refusal.line > memchr::memchr_iter(b'\n', &self.text[..end]).count()
+    }
+}
+
+/// Whether `written` takes a text file's place as it is.
+pub(super) fn is_foreign(written: &[u8]) -> bool {
+    detect::is_binary(written) || looks_like_stored_patch(written)
+}

@@ -1,0 +1,108 @@
+//! Ends a save that cannot be made: keeps its text, and gives the file its old bytes back.
+
+use std::fs::FileTimes;
+
+use super::draft::{Draft, Undo};
+use super::node::{Link, State};
+use super::{Error, Node, Overlay, Result};
+use crate::disk;
+use crate::project::SaveError;
+
+impl Overlay {
+    /// Fails `handle`, and every writer that has a part in the draft.
+    pub(super) fn refuse(
+        &self,
+        node: &Node,
+        state: &mut State,
+        handle: u64,
+        cause: SaveError,
+    ) -> Error {
+        let cause = self.keep(node, state, None, cause);
+        for writer in state.open.iter_mut().flat_map(|open| &mut open.writers) {
+            if writer.is_author || writer.handle == handle {
+                writer.failure = Some(cause.clone());
+            }
+        }
+        if let Some(draft) = state.take_draft().filter(|draft| draft.needs_undo)
+            && self.undo(node, state, &draft).is_err()
+            && let Undo::Restore(former) = &draft.undo
+        {
+            // The disk takes no writes, so the old bytes are kept where the user will find them.
+            let problem = SaveError::Io(std::io::Error::other(
+                "its earlier bytes could not be put back; they are the kept copy",
+            ));
+            self.project.keep_refused(&node.path(), &problem, former.document.stored());
+        }
+        cause.into()
+    }
+
+    /// Refuses one writer's addition, from `start` on, and leaves those of the others.
+    pub(super) fn refuse_addition(
+        &self,
+        node: &Node,
+        state: &mut State,
+        handle: u64,
+        start: usize,
+        cause: SaveError,
+    ) -> Error {
+        let cause = self.keep(node, state, Some(start), cause);
+        state.draft_mut().into_iter().for_each(|draft| draft.resize(start));
+        state.version += 1;
+        if let Ok(writer) = state.writer(handle) {
+            writer.failure = Some(cause.clone());
+        }
+        cause.into()
+    }
+
+    /// Keeps the draft's text, or that from `start` on. Returns `cause` with the line of the file.
+    fn keep(
+        &self,
+        node: &Node,
+        state: &mut State,
+        start: Option<usize>,
+        mut cause: SaveError,
+    ) -> SaveError {
+        let skipped = state.draft().map_or(0, |draft| draft.skipped.view as usize);
+        if let SaveError::Refused(refusal) = &mut cause
+            && skipped > 0
+            && let Ok(Some(document)) = self.document(node, state)
+        {
+            let view = document.view().as_bytes();
+            refusal.line += memchr::memchr_iter(b'\n', &view[..skipped.min(view.len())]).count();
+        }
+        if let Some(draft) = state.draft() {
+            let text = start.map_or(draft.received(), |start| &draft.text[start..]);
+            self.project.keep_refused(&node.path(), &cause, text);
+        }
+        cause
+    }
+
+    fn undo(&self, node: &Node, state: &mut State, draft: &Draft) -> Result<()> {
+        // What someone else has done to the file since is not the overlay's to undo.
+        let is_gone = matches!(self.refresh(node, state), Err(Error::Stale));
+        if is_gone || state.outside_changes != draft.outside_changes {
+            return Ok(());
+        }
+        state.version += 1;
+        let Undo::Restore(former) = &draft.undo else {
+            if let Ok(path) = node.named_path() {
+                self.project.root().remove_file(&path)?;
+                self.nodes.lock().detach(node, Link::Superseded);
+            }
+            return Ok(());
+        };
+        self.replace_stored(node, state, former.document.stored(), false, false)?;
+        let file = &state.opened()?.file;
+        // Only its owner can set these, and the bytes matter more.
+        if let Some(permissions) = &former.permissions {
+            file.set_permissions(permissions.clone()).unwrap_or_default();
+        }
+        if let Some(modified) = former.modified {
+            file.set_times(FileTimes::new().set_modified(modified)).unwrap_or_default();
+        }
+        let stamp = disk::stat(file)?.stamp;
+        state.temporary = None;
+        self.adopt(node, state, stamp, former.document.clone());
+        Ok(())
+    }
+}

@@ -1,0 +1,42 @@
+//! Removes files and directories.
+
+use std::ffi::OsStr;
+
+use super::node::Link;
+use super::{Node, Overlay, Result};
+
+impl Overlay {
+    /// Removes anything but a directory. `process` gets the file back if it goes on to create
+    /// the name again with a text that is refused.
+    pub fn remove_file(&self, dir: &Node, name: &OsStr, process: u32) -> Result<()> {
+        let remains = self.with_path(dir, |root, dir| {
+            let path = dir.join(name);
+            // Opening a device could have effects of its own.
+            let is_file = root.stat(&path)?.metadata.is_file();
+            Ok(is_file.then(|| self.remains(&path, process)).flatten())
+        })?;
+        let names = self.names.write();
+        let path = dir.named_path()?.join(name);
+        self.project.root().remove_file(&path)?;
+        self.unlink_subtree(&path);
+        drop(names);
+        remains.into_iter().for_each(|remains| self.remember(remains));
+        self.project.notice_change(&path);
+        Ok(())
+    }
+
+    pub fn remove_dir(&self, dir: &Node, name: &OsStr) -> Result<()> {
+        let _names = self.names.write();
+        let path = dir.named_path()?.join(name);
+        self.project.root().remove_dir(&path)?;
+        self.unlink_subtree(&path);
+        Ok(())
+    }
+
+    pub(super) fn unlink_subtree(&self, path: &std::path::Path) {
+        let mut nodes = self.nodes.lock();
+        for node in nodes.subtree(path) {
+            nodes.detach(&node, Link::Unlinked);
+        }
+    }
+}

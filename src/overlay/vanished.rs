@@ -1,0 +1,160 @@
+//! What a path held before it was removed, renamed away or emptied: a save may bring it back.
+
+use std::fs::Permissions;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::Overlay;
+use super::byte_lru::ByteLru;
+use crate::detect;
+use crate::disk::{self, Access};
+use crate::project::{Content, Loaded, load, looks_temporary};
+use crate::text::{Charset, Document, Ending};
+
+const CONTENT_BYTES: usize = 32 << 20;
+const FORMAT_BYTES: usize = 32 << 20;
+
+/// A file as it was.
+#[derive(Clone)]
+pub(super) struct Former {
+    pub document: Arc<Document>,
+    pub modified: Option<SystemTime>,
+    pub permissions: Option<Permissions>,
+}
+
+impl Former {
+    pub fn of(document: Arc<Document>) -> Self {
+        Self { document, modified: None, permissions: None }
+    }
+}
+
+pub(super) struct Recalled {
+    pub former: Former,
+    /// The process that took the content away; None if only its format is left.
+    pub remover: Option<u32>,
+}
+
+#[derive(Clone)]
+pub(super) struct Remains {
+    path: PathBuf,
+    content: Kept,
+    modified: Option<SystemTime>,
+    permissions: Option<Permissions>,
+    remover: Option<u32>,
+}
+
+/// Most removed files never come back, so their bytes are judged only if they do.
+#[derive(Clone)]
+enum Kept {
+    Unjudged(Vec<u8>),
+    Judged(Arc<Document>),
+}
+
+pub(super) struct Vanished {
+    contents: ByteLru<Box<[u8]>, Remains>,
+    /// Of older ones, whose content has had to go.
+    formats: ByteLru<Box<[u8]>, (Charset, Option<Ending>)>,
+}
+
+impl Default for Vanished {
+    fn default() -> Self {
+        Self { contents: ByteLru::new(CONTENT_BYTES), formats: ByteLru::new(FORMAT_BYTES) }
+    }
+}
+
+fn key(path: &Path) -> Box<[u8]> {
+    disk::path_key(path).into()
+}
+
+impl Vanished {
+    pub fn remember_format(&mut self, path: &Path, charset: Charset, ending: Option<Ending>) {
+        if ending.is_some() || !charset.encoding.is_utf8() {
+            self.formats.put(key(path), (charset, ending), path.as_os_str().len());
+        }
+    }
+
+    pub fn forget(&mut self, path: &Path) {
+        if !self.contents.is_empty() || !self.formats.is_empty() {
+            self.contents.remove(&key(path));
+            self.formats.remove(&key(path));
+        }
+    }
+}
+
+impl Overlay {
+    /// What is worth remembering of the file at `path`, which `remover` is about to take from it.
+    pub(super) fn remains(&self, path: &Path, remover: u32) -> Option<Remains> {
+        let is_log = path.extension().is_some_and(|extension| extension == "log");
+        if is_log || looks_temporary(path) || self.project.is_untranslated(path) {
+            return None;
+        }
+        let file = self.project.root().open_file(path, Access::Read).ok()?;
+        let metadata = file.metadata().ok().filter(|metadata| metadata.is_file())?;
+        let Loaded::Whole(stored) = load(&file, metadata.len()).ok()? else { return None };
+        // An emptied file has left its remains already.
+        let is_worth_it = stored.len() > 3 || !(stored.is_empty() || self.recall(path).is_some());
+        let is_binary = stored.len() > 4096 && detect::starts_binary(&stored[..4096]);
+        (is_worth_it && !is_binary).then(|| Remains {
+            path: path.into(),
+            content: Kept::Unjudged(stored),
+            modified: metadata.modified().ok(),
+            permissions: Some(metadata.permissions()),
+            remover: Some(remover),
+        })
+    }
+
+    pub(super) fn remember_emptied(&self, path: &Path, former: Former, remover: Option<u32>) {
+        let Former { document, modified, permissions } = former;
+        if !document.view().is_empty() {
+            let content = Kept::Judged(document);
+            self.remember(Remains { path: path.into(), content, modified, permissions, remover });
+        }
+    }
+
+    pub(super) fn remember(&self, remains: Remains) {
+        let bytes = match &remains.content {
+            Kept::Unjudged(stored) => stored.len(),
+            Kept::Judged(document) => document.memory(),
+        };
+        let evicted = self.vanished.lock().contents.put(key(&remains.path), remains, bytes);
+        for (_, Remains { path, content, .. }) in evicted {
+            let format = |charset: Charset, stored: &[u8]| {
+                (charset, charset.lines(stored).count_endings().most_common())
+            };
+            let (charset, ending) = match content {
+                Kept::Judged(document) => format(document.charset(), document.stored()),
+                Kept::Unjudged(stored) => match self.project.identify(&path, Loaded::Whole(stored))
+                {
+                    Content::Text(text) => format(text.charset, &text.stored),
+                    _ => continue,
+                },
+            };
+            self.vanished.lock().remember_format(&path, charset, ending);
+        }
+    }
+
+    pub(super) fn recall(&self, path: &Path) -> Option<Recalled> {
+        let mut vanished = self.vanished.lock();
+        let Some(remains) = vanished.contents.get(&key(path)).cloned() else {
+            // A single empty line stands for a text of that format.
+            let &(charset, ending) = vanished.formats.get(&key(path))?;
+            let mut stored = Document::empty(charset).stored().to_vec();
+            stored.extend(ending.into_iter().flat_map(|ending| ending.bytes(charset.encoding)));
+            return Some(Recalled {
+                former: Former::of(Arc::new(Document::new(charset, stored))),
+                remover: None,
+            });
+        };
+        drop(vanished);
+        let Remains { content, modified, permissions, remover, .. } = remains;
+        let document = match content {
+            Kept::Judged(document) => document,
+            Kept::Unjudged(stored) => match self.project.identify(path, Loaded::Whole(stored)) {
+                Content::Text(text) => Arc::new(text.into_document()),
+                _ => return None,
+            },
+        };
+        Some(Recalled { former: Former { document, modified, permissions }, remover })
+    }
+}
