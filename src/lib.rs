@@ -16,6 +16,9 @@ pub mod programs;
 
 pub mod overlay;
 
+#[path = "../platform/mod.rs"]
+pub mod platform;
+
 pub mod mcp;
 
 pub mod cli;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::terminal::{self, ERROR, HINT};
+use crate::platform::Problem;
 use crate::project;
 
 #[derive(Debug)]
@@ -39,6 +40,9 @@ impl Failure {
     pub fn report(self) -> ExitCode {
         if self.is_broken_pipe {
             return ExitCode::SUCCESS;
+        } else if self.cause.is_empty() {
+            // Another utf8fs process has printed it.
+            return ExitCode::FAILURE;
         }
         anstream::eprintln!("{ERROR}error:{ERROR:#} {}", terminal::lines(&self.cause));
         if let Some(hint) = &self.hint {
@@ -51,6 +55,17 @@ impl Failure {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Self { is_broken_pipe: error.kind() == io::ErrorKind::BrokenPipe, ..Self::new(error) }
+    }
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        match problem {
+            Problem::Io(error) => error.into(),
+            Problem::Project(error) => error.into(),
+            Problem::Fixable { cause, fix } => Self::new(cause).hint(fix),
+            Problem::Reported => Self::new(""),
+        }
     }
 }
 

@@ -5,14 +5,20 @@ mod terminal;
 
 mod cat;
 mod completions;
+mod doctor;
 mod hook;
 mod init;
 mod manual;
 mod mcp;
+mod mount;
+mod raw;
+mod run;
 mod scan;
 mod scrub;
 mod status;
+mod unmount;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -30,6 +36,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
+    Mount(mount::Args),
+    Unmount(unmount::Args),
+    Raw(raw::Args),
+    Doctor(doctor::Args),
+    #[command(hide = true)]
+    RunDaemon(run::DaemonArgs),
     Scan(scan::Args),
     Cat(cat::Args),
     Scrub(scrub::Args),
@@ -42,7 +55,17 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if mount::is_call_from_mount_helper(&arguments) {
+        arguments.insert(1, "mount".into());
+    }
+    let outcome = match Cli::parse_from(arguments).command {
+        Command::Run(args) => run::run(args),
+        Command::Mount(args) => mount::run(args),
+        Command::Unmount(args) => unmount::run(args),
+        Command::Raw(args) => raw::run(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::RunDaemon(args) => run::serve(args),
         Command::Scan(args) => scan::run(args),
         Command::Cat(args) => cat::run(args),
         Command::Scrub(args) => scrub::run(args),

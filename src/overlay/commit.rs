@@ -62,11 +62,28 @@ impl Overlay {
         handle.with_file(File::sync_all)
     }
 
-    /// Saves every draft, before the overlay goes away with files still open.
-    pub fn finish(&self) {
+    /// Whether a save is under way.
+    pub fn has_unsaved(&self) -> bool {
+        let is_dirty = |node: &Arc<Node>| node.state.lock().draft().is_some_and(Draft::is_dirty);
+        self.known_subtree("".as_ref()).iter().any(is_dirty)
+    }
+
+    /// Settles every draft, before the overlay goes away. A text whose writer has not closed it
+    /// is saved if `saves_unclosed`, and otherwise only kept, since it may be half of a file.
+    pub fn finish(&self, saves_unclosed: bool) {
         let _names = self.names.read();
         for node in self.known_subtree("".as_ref()) {
-            self.commit_finally(&node, &mut node.state.lock());
+            let state = &mut *node.state.lock();
+            let mut writers = state.open.iter().flat_map(|open| &open.writers);
+            let is_closed = writers.all(|writer| writer.is_flushed || !writer.is_author);
+            match state.draft().map(|draft| draft.progress) {
+                Some(Progress::Changed) if !is_closed && !saves_unclosed => {
+                    let cause = std::io::Error::other("the mount ended during the save");
+                    self.refuse(&node, state, 0, cause.into());
+                }
+                Some(Progress::OnlyEmptied) if !is_closed || saves_unclosed => {}
+                _ => self.commit_finally(&node, state),
+            }
         }
     }
 
@@ -327,7 +344,7 @@ impl Overlay {
             grown.charset() == charset || (addition.is_ascii() && charset.encoding.is_utf8());
         if occasion != Occasion::AsWritten
             && !(keeps_charset
-                && !draft.has_binary
+                && !draft.has_nul
                 && grown.malformed() == tail.malformed()
                 && grown.lines().skip(first_added).all(|(_, line)| is_unremarkable(line.content))
                 && shape.view_len + addition.len() as u64 <= crate::project::TEXT_LIMIT)

@@ -59,6 +59,8 @@ pub(super) struct Draft {
     /// The view of which `text` is so far the start.
     pub copying: Option<Arc<Document>>,
     pub is_ascii: bool,
+    pub has_nul: bool,
+    /// It has a NUL, and is no edit of the old text.
     pub has_binary: bool,
     /// None until it is needed, and again when the text stops being ASCII.
     pub plan: Option<Plan>,
@@ -94,6 +96,7 @@ impl Draft {
             copiers: Vec::new(),
             copying: None,
             is_ascii: text.is_ascii(),
+            has_nul: false,
             has_binary: false,
             plan: None,
             goes_direct: None,
@@ -143,7 +146,9 @@ impl Draft {
         if self.is_ascii && !data.is_ascii() {
             (self.is_ascii, self.plan, self.goes_direct) = (false, None, None);
         }
-        self.has_binary |= memchr::memchr(0, data).is_some();
+        if !self.has_nul && memchr::memchr(0, data).is_some() {
+            (self.has_nul, self.has_binary) = (true, !is_edit(self.base.as_deref(), &self.text));
+        }
         self.touch(Progress::Changed);
     }
 
@@ -152,7 +157,8 @@ impl Draft {
         self.text.resize(len, 0);
         (self.overwritten, self.retained) = (self.overwritten.min(len), self.retained.min(len));
         if len == 0 {
-            (self.is_partial, self.has_binary, self.is_ascii) = (false, false, true);
+            (self.is_partial, self.is_ascii) = (false, true);
+            (self.has_nul, self.has_binary) = (false, false);
             (self.plan, self.goes_direct, self.screen) = (None, None, Screen::default());
         }
         self.touch(if is_only_emptied { Progress::OnlyEmptied } else { Progress::Changed });
@@ -172,7 +178,7 @@ impl Draft {
     pub fn is_foreign(&self) -> bool {
         let end = if self.overwritten < self.retained { self.overwritten } else { self.text.len() };
         let is_plain_with_binary = self.has_binary && !self.retains_translated();
-        is_plain_with_binary || is_foreign(&self.text[..end])
+        is_plain_with_binary || is_foreign(self.base.as_deref(), &self.text[..end])
     }
 
     /// Refuses at once, if it can tell, what was just written at `start..end`.
@@ -251,7 +257,23 @@ impl Draft {
     }
 }
 
-/// Whether `written` takes a text file's place as it is.
-pub(super) fn is_foreign(written: &[u8]) -> bool {
-    detect::is_binary(written) || looks_like_stored_patch(written)
+/// Whether `written` takes the place of the text `base` as it is.
+pub(super) fn is_foreign(base: Option<&Document>, written: &[u8]) -> bool {
+    (detect::is_binary(written) && !is_edit(base, written)) || looks_like_stored_patch(written)
+}
+
+/// Whether `written` is evidently the view of `base` with changes. A NUL or two in it must then
+/// not convert the lines that stayed.
+fn is_edit(base: Option<&Document>, written: &[u8]) -> bool {
+    let Some(base) = base.filter(|base| base.stored() != base.view().as_bytes()) else {
+        return false;
+    };
+    if simdutf8::compat::from_utf8(written).is_err_and(|error| error.error_len().is_some()) {
+        return false;
+    }
+    let lines = Lines::new(Encoding::Utf8, written).map(|line| line.content);
+    let sample: Vec<&[u8]> = lines.filter(|line| line.len() > 3).take(16).collect();
+    let view = base.view().as_bytes();
+    let kept = sample.iter().filter(|line| memchr::memmem::find(view, line).is_some()).count();
+    kept * 2 > sample.len() || memchr::memchr(0, view).is_some()
 }

@@ -65,7 +65,8 @@ impl Nodes {
     /// Takes a node's name from it.
     pub fn detach(&mut self, node: &Node, link: Link) {
         let mut place = node.place.lock();
-        if place.1 == Link::Named {
+        // The source itself may come back, as a network share does.
+        if place.1 == Link::Named && !place.0.as_os_str().is_empty() {
             self.by_path.remove(&*path_key(&place.0));
             place.1 = link;
         }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::direct::Direct;
 use super::facts::Shape;
-use super::node::{Link, Open, State, Temporary, Writer, Writing};
+use super::node::{Open, State, Temporary, Writer, Writing};
 use super::{Attributes, Kind, Node, Overlay, Result, Side};
 use crate::disk::{self, Access, Root};
 
@@ -18,6 +18,17 @@ pub struct Mode {
     pub access: Access,
     /// Of the opener, which decides for the handle whoever uses it later.
     pub process: u32,
+}
+
+impl Mode {
+    /// A save needs the old bytes.
+    fn stored_access(self) -> Access {
+        if self.side == Side::View && self.access.writes() {
+            Access::ReadWrite
+        } else {
+            self.access
+        }
+    }
 }
 
 /// An open file. It must be given to [`Overlay::release`].
@@ -66,17 +77,16 @@ impl Overlay {
         self.await_release(node);
         let _names = self.names.read();
         let mut state = node.state.lock();
-        // A save needs the old bytes.
-        let access = if mode.side == Side::View && mode.access.writes() {
-            Access::ReadWrite
-        } else {
-            mode.access
-        };
-        let file = match node.link() {
-            Link::Unlinked => disk::reopen(&state.opened()?.file, access)?,
-            _ => self.at_path(node, &state, |path| self.project.root().open_file(path, access))?,
-        };
+        let open = |path: &Path| self.project.root().open_file(path, mode.stored_access());
+        let file = self.at_path(node, &state, open)?;
         self.attach(node, &mut state, mode, file)
+    }
+
+    /// Opens once more the file that `handle` has open, even if it has lost its name.
+    pub fn reopen(&self, handle: &Handle, mode: Mode) -> Result<(Handle, Attributes)> {
+        let file = handle.with_file(|file| disk::reopen(file, mode.stored_access()))?;
+        let _names = self.names.read();
+        self.attach(&handle.node, &mut handle.node.state.lock(), mode, file)
     }
 
     /// Opens the view of a file that is not text, for a raw caller: it stays the stored bytes for

@@ -141,7 +141,9 @@ impl Overlay {
         };
         let metadata = file.metadata()?;
         let stored = match load(&file, metadata.len())? {
-            Loaded::Whole(stored) if is_converted || !is_foreign(&stored) => stored,
+            Loaded::Whole(stored) if is_converted || !is_foreign(base.as_deref(), &stored) => {
+                stored
+            }
             Loaded::Oversized(_)
                 if target_shape
                     .is_some_and(|s| s == Shape::Oversized || s.translation().is_some()) =>

@@ -121,13 +121,9 @@ impl Overlay {
         if let Some(file) = &handle.stored {
             return Ok(Attributes::as_stored(disk::stat(file)?));
         }
-        let _names = self.names.read();
         let mut state = handle.node.state.lock();
-        let stored = match self.refresh(&handle.node, &mut state) {
-            Err(Error::Stale) => self.refresh_open(&handle.node, &mut state),
-            stored => stored,
-        };
-        Ok(Attributes::of(&state, stored?))
+        let stored = self.refresh_open(&handle.node, &mut state)?;
+        Ok(Attributes::of(&state, stored))
     }
 
     /// Runs `access` on the path of a node, which keeps that path meanwhile.

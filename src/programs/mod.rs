@@ -83,8 +83,14 @@ fn listed(
     is_child_of_git: impl FnOnce() -> bool,
     rules: &Rules<'_>,
 ) -> Option<bool> {
+    // `doctor` reads the view of a trial mount.
     if process.is_named("utf8fs") {
-        return Some(process.arguments().next().is_none_or(|command| command != "run"));
+        return Some(
+            process
+                .arguments()
+                .next()
+                .is_none_or(|command| command != "run" && command != "doctor"),
+        );
     }
     if git::is_git(process) {
         return Some(!git::wants_view(process, is_child_of_git, rules));

@@ -1,0 +1,253 @@
+//! Opens files, and sends an opener to another inode when it has arrived at the wrong one.
+
+use std::num::NonZero;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use fuser::{FileHandle, FopenFlags, INodeNo, OpenAccMode, OpenFlags};
+use lru::LruCache;
+use parking_lot::Mutex;
+
+use super::adapter::{Adapter, OpenFile};
+use super::inodes::{Inode, version};
+use crate::disk::Access;
+use crate::overlay::{Attributes, Error, Handle, Mode, Node, Result, Side};
+use crate::project::is_excluded;
+
+/// An `open` that was answered with `ESTALE`. The kernel tries it once more.
+struct Redirect {
+    path: Arc<Path>,
+    side: Side,
+    /// The inode that was refused, until the name is looked up again.
+    refused: Option<INodeNo>,
+}
+
+/// By thread.
+pub(super) struct Redirects(Mutex<LruCache<u32, Redirect>>);
+
+impl Default for Redirects {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::new(const { NonZero::new(1024).unwrap() })))
+    }
+}
+
+impl Redirects {
+    /// The side that `thread` is on its way to, if it has been sent back to look `node` up.
+    pub fn follow(&self, thread: u32, node: &Node) -> Option<Side> {
+        let mut redirects = self.0.lock();
+        let redirect =
+            redirects.peek_mut(&thread).filter(|redirect| redirect.path == node.path())?;
+        redirect.refused = None;
+        Some(redirect.side)
+    }
+
+    pub fn give_up(&self, thread: u32) {
+        self.0.lock().pop(&thread);
+    }
+}
+
+pub(super) fn access(flags: OpenFlags) -> Access {
+    match flags.acc_mode() {
+        OpenAccMode::O_RDONLY if flags.0 & libc::O_TRUNC == 0 => Access::Read,
+        OpenAccMode::O_WRONLY => Access::Write,
+        _ => Access::ReadWrite,
+    }
+}
+
+impl Adapter {
+    pub fn open(
+        &self,
+        thread: u32,
+        inode: INodeNo,
+        flags: OpenFlags,
+    ) -> Result<(FileHandle, FopenFlags)> {
+        let inode = self.inode(inode)?;
+        let (path, access) = (inode.node.path(), access(flags));
+        let mode = if is_excluded(&path) {
+            if path.ends_with("HEAD") {
+                self.callers.note_git_output(thread);
+            }
+            Mode { side: Side::View, access, process: thread }
+        } else {
+            let caller = self.callers.identify(&self.overlay, thread);
+            Mode {
+                side: self.overlay.side(&inode.node, &caller, access),
+                access,
+                process: caller.process,
+            }
+        };
+        let earlier = self.redirects.0.lock().pop(&thread).filter(|earlier| earlier.path == path);
+        let truncates = flags.0 & libc::O_TRUNC != 0;
+        let any_handle = inode.state.lock().handles.first().cloned();
+
+        let opened = match (&earlier, any_handle) {
+            // No name was looked up on the way: this is /dev/stdin or the like, and whoever
+            // opened that descriptor has decided.
+            (Some(earlier), Some(first)) if earlier.refused == Some(inode.number) => {
+                let (handle, attributes) =
+                    self.overlay.reopen(&first, Mode { side: first.mode().side, ..mode })?;
+                Ok(self.register(&inode, handle, &attributes, false))
+            }
+            _ => self.open_inode(&inode, mode, truncates),
+        };
+        let (file, flags) = match opened {
+            Err(Error::Stale) if earlier.is_some() => self.open_uncached(&inode, mode)?,
+            Err(Error::Stale) => {
+                self.redirects
+                    .0
+                    .lock()
+                    .put(thread, Redirect { path, side: mode.side, refused: Some(inode.number) });
+                return Err(Error::Stale);
+            }
+            opened => opened?,
+        };
+        if truncates {
+            self.overlay
+                .truncate(&file.handle, 0)
+                .inspect_err(|_| self.release(FileHandle(file.handle.id())))?;
+        }
+        // From now on the two sides may differ, so the kernel must ask who wants to know.
+        if access.writes() && !truncates && inode.side == Side::View {
+            self.expire_attributes(&inode);
+        }
+        Ok((FileHandle(file.handle.id()), flags))
+    }
+
+    /// Fails with [`Error::Stale`] if the inode cannot show the caller what it is to see.
+    fn open_inode(
+        &self,
+        inode: &Arc<Inode>,
+        mode: Mode,
+        truncates: bool,
+    ) -> Result<(OpenFile, FopenFlags)> {
+        let node = &inode.node;
+        let (handle, attributes) = if inode.side == mode.side {
+            self.overlay.open(node, mode)?
+        } else {
+            let named = self.overlay.stat(node)?;
+            let is_open = !inode.state.lock().handles.is_empty();
+            if inode.side == Side::Stored && named.is_opaque && is_open {
+                self.overlay.open(node, Mode { side: Side::Stored, ..mode })?
+            } else if inode.side == Side::Stored {
+                return Err(Error::Stale);
+            } else if named.is_opaque {
+                self.overlay.open_shared(node, mode)?.ok_or(Error::Stale)?
+            } else if named.is_same_for_all && mode.access == Access::Read {
+                // A raw reader borrows the view's inode, which holds the very bytes that it wants.
+                let (handle, opened) = self.overlay.open(node, mode)?;
+                if opened.stored.stamp != named.stored.stamp {
+                    self.overlay.release(&handle);
+                    return Err(Error::Stale);
+                }
+                (handle, named)
+            } else {
+                return Err(Error::Stale);
+            }
+        };
+
+        let mut state = inode.state.lock();
+        let is_borrowing = handle.mode().side != inode.side;
+        let is_taken = match is_borrowing {
+            true => state.is_reserved || state.has_handle_on(Side::View),
+            false => inode.side == Side::View && state.has_handle_on(Side::Stored),
+        };
+        // Truncation resets the kernel's size and cache by itself.
+        let is_reset = truncates && state.handles.is_empty() && !state.is_retired;
+        if is_taken || !(is_reset || inode.can_show(&state, &attributes)) {
+            state.is_retired |= !is_borrowing;
+            drop(state);
+            self.overlay.release(&handle);
+            return Err(Error::Stale);
+        }
+        let is_outdated = state.version != version(inode.side, &attributes) && !is_reset;
+        // Registered under the same lock, or a borrower and an opener of the view could both pass.
+        let handle = Arc::new(handle);
+        let flags = state.admit(inode.side, &handle, &attributes);
+        drop(state);
+        if is_outdated {
+            self.expire_attributes(inode);
+        }
+        Ok(self.remember(inode, handle, flags))
+    }
+
+    /// The file changed again between the lookup and the open, and the kernel will not try a third
+    /// time. Without the cache, the inode's version does not matter.
+    fn open_uncached(&self, inode: &Arc<Inode>, mode: Mode) -> Result<(OpenFile, FopenFlags)> {
+        let mut opened = Err(Error::Stale);
+        for _ in 0..8 {
+            opened = self
+                .overlay
+                .find(&inode.node.path())
+                .and_then(|(node, _)| self.overlay.open(&node, mode));
+            if !matches!(opened, Err(Error::Stale)) {
+                break;
+            }
+        }
+        let (handle, attributes) = opened?;
+        inode.state.lock().is_retired = true;
+        self.expire_attributes(inode);
+        Ok(self.register(inode, handle, &attributes, true))
+    }
+
+    pub fn register(
+        &self,
+        inode: &Arc<Inode>,
+        handle: Handle,
+        attributes: &Attributes,
+        is_uncached: bool,
+    ) -> (OpenFile, FopenFlags) {
+        let handle = Arc::new(handle);
+        let mut flags = inode.state.lock().admit(inode.side, &handle, attributes);
+        if is_uncached {
+            flags = FopenFlags::FOPEN_DIRECT_IO | (flags & FopenFlags::FOPEN_NOFLUSH);
+        }
+        self.remember(inode, handle, flags)
+    }
+
+    fn remember(
+        &self,
+        inode: &Arc<Inode>,
+        handle: Arc<Handle>,
+        flags: FopenFlags,
+    ) -> (OpenFile, FopenFlags) {
+        let is_uncached = flags.contains(FopenFlags::FOPEN_DIRECT_IO);
+        let file = OpenFile { handle, inode: Arc::clone(inode), is_uncached };
+        self.handles.write().insert(file.handle.id(), file.clone());
+        (file, flags)
+    }
+
+    pub fn release(&self, number: FileHandle) {
+        let Some(file) = self.handles.write().remove(&number.0) else { return };
+        file.inode.state.lock().handles.retain(|handle| handle.id() != number.0);
+        self.locks.release(&file.handle);
+        self.overlay.release(&file.handle);
+    }
+}
+
+impl super::inodes::InodeState {
+    /// Adds a handle, and says what the kernel is to do with the page cache.
+    fn admit(&mut self, side: Side, handle: &Arc<Handle>, attributes: &Attributes) -> FopenFlags {
+        let (mode, version) = (handle.mode(), version(side, attributes));
+        let mut flags = FopenFlags::empty();
+        flags.set(FopenFlags::FOPEN_KEEP_CACHE, self.version == version && !self.is_cache_doubtful);
+        // It saves copying, and an error reaches the very `write` that caused it.
+        flags.set(FopenFlags::FOPEN_DIRECT_IO, mode.access == Access::Write);
+        let has_nothing_to_flush = mode.access == Access::Read
+            || (mode.access, mode.side) == (Access::Write, Side::Stored);
+        flags.set(FopenFlags::FOPEN_NOFLUSH, has_nothing_to_flush);
+        if mode.access != Access::Write {
+            self.is_cache_doubtful = !attributes.is_settled;
+        } else if self.version != version {
+            // An uncached open leaves the old pages where they are.
+            self.is_cache_doubtful = true;
+        }
+        if self.handles.is_empty() {
+            self.shown = Some((version, attributes.modified));
+        }
+        (self.version, self.source) = (version, Some(attributes.stored.stamp.id));
+        (self.opened_at, self.is_reserved) = (Some(Instant::now()), false);
+        self.handles.push(Arc::clone(handle));
+        flags
+    }
+}

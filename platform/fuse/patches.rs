@@ -1,0 +1,103 @@
+//! Finds the patch that `git apply` is reading, to see which side it was made for.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::path::{Component, Path, PathBuf};
+
+use parking_lot::Mutex;
+
+use super::procfs;
+use crate::disk::{self, Access};
+use crate::programs::{PatchSource, Process, git_subcommand};
+use crate::project::{Project, TEXT_LIMIT};
+
+/// A pipe cannot be read without emptying it, so it is judged by who writes to it.
+#[derive(Default)]
+pub(super) struct Patches {
+    /// The latest pipes that git has printed stored bytes into.
+    pipes_from_git: Mutex<VecDeque<PathBuf>>,
+}
+
+impl Patches {
+    pub fn note_output(&self, thread: u32) {
+        let is_pipe =
+            |target: &PathBuf| target.as_os_str().as_encoded_bytes().starts_with(b"pipe:");
+        let Some(pipe) = procfs::link(thread, "fd/1").filter(is_pipe) else { return };
+        let git = procfs::process(thread);
+        let Some((command, arguments)) = git_subcommand(&git) else { return };
+        let is_converted =
+            ["diff", "show", "log", "stash"].iter().any(|converting| command == *converting)
+                && procfs::variable(thread, crate::platform::READABLE_DIFFS).is_some()
+                && !arguments.iter().any(|argument| argument == "--no-textconv");
+        let mut pipes = self.pipes_from_git.lock();
+        if !is_converted && !pipes.contains(&pipe) {
+            pipes.push_front(pipe);
+            pipes.truncate(64);
+        }
+    }
+
+    /// An agent's patch, unless it is seen to be otherwise. Applied to the wrong side, a patch of
+    /// stored bytes fails, whereas one in UTF-8 could succeed and mix two encodings.
+    pub fn is_view_patch(
+        &self,
+        project: &Project,
+        mountpoint: &Path,
+        git: &Process,
+        source: &PatchSource<'_>,
+    ) -> bool {
+        let target = match source {
+            PatchSource::StandardInput => procfs::link(git.id, "fd/0"),
+            PatchSource::File { path, .. } if *path == "/dev/stdin" => procfs::link(git.id, "fd/0"),
+            PatchSource::File { path, .. } if Path::new(path).starts_with("/dev/fd") => {
+                procfs::link(git.id, path.to_string_lossy().trim_start_matches("/dev/"))
+            }
+            PatchSource::File { directory, path } => {
+                // Git has moved to the top of the work tree by now.
+                let parent = procfs::process_and_parent(git.id)
+                    .and_then(|(_, parent)| procfs::link(parent, "cwd"));
+                let starts = [procfs::variable(git.id, "PWD").map(PathBuf::from), parent];
+                let starts = starts.into_iter().flatten().map(|start| start.join(directory));
+                let mut paths =
+                    starts.chain(procfs::link(git.id, "cwd")).map(|dir| normalize(&dir.join(path)));
+                paths.find(|path| open(project, mountpoint, git, path).is_some())
+            }
+        };
+        let Some(target) = target else { return true };
+        let deleted_input = || {
+            (*source == PatchSource::StandardInput
+                && target.is_absolute()
+                && !target.starts_with(mountpoint))
+            .then(|| open_regular(&procfs::path(git.id, "fd/0")))?
+        };
+        let Some(file) = open(project, mountpoint, git, &target).or_else(deleted_input) else {
+            return !self.pipes_from_git.lock().contains(&target);
+        };
+        let len = file.metadata().map_or(0, |metadata| metadata.len().min(TEXT_LIMIT));
+        let patch = disk::read_range(&file, 0, len as usize).unwrap_or_default();
+        let has_bom = memchr::memmem::find(&patch, b"\xEF\xBB\xBF").is_some();
+        simdutf8::basic::from_utf8(&patch).is_ok()
+            && !has_bom
+            && memchr::memmem::find(&patch, b"\r\n").is_none()
+            && memchr::memmem::find(&patch, b"\nGIT binary patch\n").is_none()
+    }
+}
+
+/// Opens an absolute path as git sees it, without entering the mount.
+fn open(project: &Project, mountpoint: &Path, git: &Process, path: &Path) -> Option<File> {
+    match path.strip_prefix(mountpoint) {
+        Ok(inside) => project.open_regular(inside, Access::Read).ok().map(|(file, _)| file),
+        Err(_) => open_regular(&procfs::path(git.id, "root").join(path.strip_prefix("/").ok()?)),
+    }
+}
+
+fn open_regular(path: &Path) -> Option<File> {
+    path.is_file().then(|| File::open(path).ok())?
+}
+
+fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir { _ = normal.pop() } else { normal.push(part) }
+    }
+    normal
+}

@@ -1,0 +1,520 @@
+//! Forwards each FUSE request to its handler, and replies.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use fuser::{
+    AccessFlags, Errno, FallocateFlags, FileHandle, FileType, Filesystem, Generation, INodeNo,
+    InitFlags, KernelConfig, LockOwner, LockType, Mode, OpenFlags, Owner, RenameFlags, ReplyAttr,
+    ReplyCreate, ReplyData, ReplyDirectoryPlus, ReplyEmpty, ReplyEntry, ReplyLock, ReplyOpen,
+    ReplyStatfs, ReplyWrite, ReplyXattr, Request, RequestId, SecurityContext, SetAttr, Version,
+    WriteFlags, XattrFlags,
+};
+use rustix::fs;
+
+use super::adapter::Adapter;
+use super::attributes::Entry;
+use super::errno::{errno, error};
+use super::locks::Range;
+use super::making::NewName;
+use super::metadata::drop_privileges;
+use crate::disk::{Access, IfTaken};
+use crate::overlay::{Position, Result};
+
+/// Linux 5.10. Before it, expiring attributes does not outdate a reply that is on its way.
+pub(super) const OLDEST_PROTOCOL: Version = Version(7, 32);
+
+pub(super) struct Requests(pub Arc<Adapter>);
+
+/// Sends the error of `$outcome` and returns, or gives its value.
+macro_rules! or_reply {
+    ($reply:ident, $outcome:expr) => {
+        match $outcome {
+            Ok(value) => value,
+            Err(error) => return $reply.error(errno(error)),
+        }
+    };
+}
+
+fn reply_entry(reply: ReplyEntry, entry: Result<Entry>) {
+    let entry = or_reply!(reply, entry);
+    reply.entry_with_ttls(&entry.attributes_ttl, &entry.name_ttl, &entry.attributes, Generation(0));
+}
+
+fn reply_empty(reply: ReplyEmpty, outcome: Result<()>) {
+    or_reply!(reply, outcome);
+    reply.ok();
+}
+
+/// Replies with what `get` puts in a buffer of `size`, or with its length if `size` is 0.
+fn reply_sized(reply: ReplyXattr, size: u32, get: impl FnOnce(u32) -> Result<(usize, Vec<u8>)>) {
+    let (len, buffer) = or_reply!(reply, get(size));
+    if size == 0 { reply.size(len as u32) } else { reply.data(&buffer[..len]) }
+}
+
+fn new_name<'a>(
+    request: &Request,
+    owner: Option<Owner>,
+    parent: INodeNo,
+    name: &'a OsStr,
+) -> NewName<'a> {
+    NewName { thread: request.pid(), owner, parent, name }
+}
+
+impl Requests {
+    fn process(&self, request: &Request) -> u32 {
+        self.0.callers.identify(&self.0.overlay, request.pid()).process
+    }
+}
+
+impl Filesystem for Requests {
+    fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
+        if config.kernel_abi() < OLDEST_PROTOCOL {
+            return Err(io::Error::other("utf8fs needs Linux 5.10 or later"));
+        }
+        // The writeback cache would hide a refusal from `write`, so it stays off.
+        let wanted = InitFlags::FUSE_ATOMIC_O_TRUNC
+            | InitFlags::FUSE_DO_READDIRPLUS
+            | InitFlags::FUSE_PARALLEL_DIROPS
+            | InitFlags::FUSE_POSIX_LOCKS
+            | InitFlags::FUSE_FLOCK_LOCKS
+            | InitFlags::FUSE_HANDLE_KILLPRIV_V2
+            | InitFlags::FUSE_DIRECT_IO_ALLOW_MMAP;
+        config.add_capabilities(wanted & config.capabilities()).unwrap_or_default();
+        // The pieces of one large write have to arrive in order.
+        config.remove_capabilities(InitFlags::FUSE_ASYNC_DIO);
+        config.set_max_write(1 << 20).unwrap_or_default();
+        config.set_max_background(256).unwrap_or_default();
+        Ok(())
+    }
+
+    fn interrupt(&self, _: &Request, request: RequestId) -> std::result::Result<(), Errno> {
+        self.0.locks.interrupt(request)
+    }
+
+    fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        // A missing name is never cached: a file made outside has to be there for the next `open`.
+        reply_entry(reply, self.0.look_up(request.pid(), parent, name));
+    }
+
+    fn forget(&self, _: &Request, inode: INodeNo, lookups: u64) {
+        self.0.forget(inode, lookups);
+    }
+
+    fn getattr(
+        &self,
+        request: &Request,
+        inode: INodeNo,
+        file: Option<FileHandle>,
+        reply: ReplyAttr,
+    ) {
+        let (attributes, ttl) = or_reply!(reply, self.0.get_attributes(request.pid(), inode, file));
+        reply.attr(&ttl, &attributes);
+    }
+
+    fn setattr(
+        &self,
+        request: &Request,
+        inode: INodeNo,
+        changes: SetAttr,
+        file: Option<FileHandle>,
+        drops_privileges: bool,
+        reply: ReplyAttr,
+    ) {
+        let outcome = self.0.set_attributes(request.pid(), inode, changes, file, drops_privileges);
+        let (attributes, ttl) = or_reply!(reply, outcome);
+        reply.attr(&ttl, &attributes);
+    }
+
+    fn access(&self, _: &Request, inode: INodeNo, mask: AccessFlags, reply: ReplyEmpty) {
+        let mask = fs::Access::from_bits_truncate(mask.bits() as u32);
+        reply_empty(reply, self.0.on_stored_path(inode, |path| fs::access(path, mask)));
+    }
+
+    fn readlink(&self, request: &Request, inode: INodeNo, reply: ReplyData) {
+        let target = or_reply!(reply, self.0.read_link(request.pid(), inode));
+        reply.data(target.as_os_str().as_encoded_bytes());
+    }
+
+    fn mknod(
+        &self,
+        request: &Request,
+        parent: INodeNo,
+        name: &OsStr,
+        kind: FileType,
+        mode: Mode,
+        _: Mode,
+        device: u32,
+        owner: Owner,
+        _: &[SecurityContext<'_>],
+        reply: ReplyEntry,
+    ) {
+        let new = new_name(request, Some(owner), parent, name);
+        reply_entry(reply, self.0.make_node(new, kind, mode.bits().into(), device));
+    }
+
+    fn mkdir(
+        &self,
+        request: &Request,
+        parent: INodeNo,
+        name: &OsStr,
+        mode: Mode,
+        _: Mode,
+        owner: Owner,
+        _: &[SecurityContext<'_>],
+        reply: ReplyEntry,
+    ) {
+        reply_entry(
+            reply,
+            self.0.make_dir(new_name(request, Some(owner), parent, name), mode.bits().into()),
+        );
+    }
+
+    fn symlink(
+        &self,
+        request: &Request,
+        parent: INodeNo,
+        name: &OsStr,
+        target: &Path,
+        owner: Owner,
+        _: &[SecurityContext<'_>],
+        reply: ReplyEntry,
+    ) {
+        reply_entry(
+            reply,
+            self.0.make_symlink(new_name(request, Some(owner), parent, name), target),
+        );
+    }
+
+    fn link(
+        &self,
+        request: &Request,
+        inode: INodeNo,
+        parent: INodeNo,
+        name: &OsStr,
+        reply: ReplyEntry,
+    ) {
+        reply_entry(reply, self.0.make_link(new_name(request, None, parent, name), inode));
+    }
+
+    fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        let parent = or_reply!(reply, self.0.inode(parent));
+        reply_empty(reply, self.0.overlay.remove_file(&parent.node, name, self.process(request)));
+    }
+
+    fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        let parent = or_reply!(reply, self.0.inode(parent));
+        reply_empty(reply, self.0.overlay.remove_dir(&parent.node, name));
+    }
+
+    fn rename(
+        &self,
+        request: &Request,
+        parent: INodeNo,
+        name: &OsStr,
+        new_parent: INodeNo,
+        new_name: &OsStr,
+        flags: RenameFlags,
+        _: Option<Owner>,
+        reply: ReplyEmpty,
+    ) {
+        let if_taken = match flags {
+            RenameFlags::RENAME_NOREPLACE => IfTaken::Fail,
+            RenameFlags::RENAME_EXCHANGE => IfTaken::Exchange,
+            _ if flags.is_empty() => IfTaken::Replace,
+            _ => return reply.error(Errno::EINVAL),
+        };
+        let (from, to) =
+            (or_reply!(reply, self.0.inode(parent)), or_reply!(reply, self.0.inode(new_parent)));
+        let renamed = self.0.overlay.rename(
+            (&from.node, name),
+            (&to.node, new_name),
+            if_taken,
+            self.process(request),
+        );
+        // The new name may give the file another view.
+        if let Some(node) = self.0.overlay.known(&to.node.path().join(new_name)) {
+            self.0.inodes.all_of(&node).iter().for_each(|inode| self.0.expire_attributes(inode));
+        }
+        reply_empty(reply, renamed);
+    }
+
+    fn open(
+        &self,
+        request: &Request,
+        inode: INodeNo,
+        flags: OpenFlags,
+        drops_privileges: bool,
+        reply: ReplyOpen,
+    ) {
+        let (number, flags) = or_reply!(reply, self.0.open(request.pid(), inode, flags));
+        if drops_privileges {
+            self.0
+                .open_file(number)
+                .and_then(|file| file.handle.with_file(drop_privileges))
+                .unwrap_or_default();
+        }
+        reply.opened(number, flags);
+    }
+
+    fn create(
+        &self,
+        request: &Request,
+        parent: INodeNo,
+        name: &OsStr,
+        mode: Mode,
+        _: Mode,
+        flags: OpenFlags,
+        _: bool,
+        owner: Owner,
+        _: &[SecurityContext<'_>],
+        reply: ReplyCreate,
+    ) {
+        let new = new_name(request, Some(owner), parent, name);
+        let (entry, file, flags) = or_reply!(reply, self.0.create(new, mode.bits().into(), flags));
+        reply.created_with_ttls(
+            &entry.attributes_ttl,
+            &entry.name_ttl,
+            &entry.attributes,
+            Generation(0),
+            file,
+            flags,
+        );
+    }
+
+    fn read(
+        &self,
+        _: &Request,
+        _: INodeNo,
+        file: FileHandle,
+        offset: u64,
+        len: u32,
+        _: OpenFlags,
+        _: Option<LockOwner>,
+        reply: ReplyData,
+    ) {
+        let file = or_reply!(reply, self.0.open_file(file));
+        let chunk = or_reply!(reply, self.0.overlay.read(&file.handle, offset, len as usize));
+        reply.data(&chunk);
+    }
+
+    fn write(
+        &self,
+        request: &Request,
+        _: INodeNo,
+        file: FileHandle,
+        offset: u64,
+        data: &[u8],
+        write_flags: WriteFlags,
+        flags: OpenFlags,
+        _: Option<LockOwner>,
+        reply: ReplyWrite,
+    ) {
+        let file = or_reply!(reply, self.0.open_file(file));
+        // A mapped page is written through any descriptor, whatever that was opened for.
+        let appends =
+            flags.0 & libc::O_APPEND != 0 && !write_flags.contains(WriteFlags::FUSE_WRITE_CACHE);
+        let position = if appends { Position::End } else { Position::At(offset) };
+        if write_flags.contains(WriteFlags::FUSE_WRITE_KILL_SUIDGID) {
+            or_reply!(reply, file.handle.with_file(drop_privileges));
+        }
+        let written = self.0.overlay.write(&file.handle, position, data, request.pid());
+        if file.is_uncached || appends {
+            let mut state = file.inode.state.lock();
+            state.is_cache_doubtful = true;
+            if state.handles.iter().any(|handle| handle.mode().access != Access::Write) {
+                self.0.watcher.expire_content(Arc::clone(&file.inode));
+            }
+        }
+        or_reply!(reply, written);
+        reply.written(data.len() as u32);
+    }
+
+    fn fallocate(
+        &self,
+        _: &Request,
+        _: INodeNo,
+        file: FileHandle,
+        offset: u64,
+        len: u64,
+        mode: FallocateFlags,
+        reply: ReplyEmpty,
+    ) {
+        let file = or_reply!(reply, self.0.open_file(file));
+        let flags = fs::FallocateFlags::from_bits_retain(mode.bits() as u32);
+        let allocate = |stored: &std::fs::File| Ok(fs::fallocate(stored, flags, offset, len)?);
+        let outcome = match mode {
+            FallocateFlags::FALLOC_FL_KEEP_SIZE => {
+                self.0.overlay.allocate(&file.handle, None, allocate)
+            }
+            _ if mode.is_empty() => {
+                self.0.overlay.allocate(&file.handle, Some(offset + len), allocate)
+            }
+            _ => Err(error(libc::EOPNOTSUPP)),
+        };
+        reply_empty(reply, outcome);
+    }
+
+    fn flush(
+        &self,
+        _: &Request,
+        _: INodeNo,
+        file: FileHandle,
+        owner: LockOwner,
+        reply: ReplyEmpty,
+    ) {
+        let file = or_reply!(reply, self.0.open_file(file));
+        let flushed = self.0.overlay.flush(&file.handle);
+        self.0.locks.flush(&file.handle, owner);
+        reply_empty(reply, flushed);
+    }
+
+    fn fsync(&self, _: &Request, _: INodeNo, file: FileHandle, _: bool, reply: ReplyEmpty) {
+        let file = or_reply!(reply, self.0.open_file(file));
+        reply_empty(reply, self.0.overlay.sync(&file.handle));
+    }
+
+    fn release(
+        &self,
+        _: &Request,
+        _: INodeNo,
+        file: FileHandle,
+        _: OpenFlags,
+        _: Option<LockOwner>,
+        _: bool,
+        reply: ReplyEmpty,
+    ) {
+        self.0.release(file);
+        reply.ok();
+    }
+
+    /// Not implemented, which makes the kernel open directories by itself and cache their listings.
+    fn opendir(&self, _: &Request, _: INodeNo, _: OpenFlags, reply: ReplyOpen) {
+        reply.error(Errno::ENOSYS);
+    }
+
+    fn readdirplus(
+        &self,
+        _: &Request,
+        dir: INodeNo,
+        _: FileHandle,
+        offset: u64,
+        mut reply: ReplyDirectoryPlus,
+    ) {
+        or_reply!(reply, self.0.list(dir, offset, &mut reply));
+        reply.ok();
+    }
+
+    fn fsyncdir(&self, _: &Request, dir: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+        let opened = self
+            .0
+            .on_stored_path(dir, |path| fs::open(path, fs::OFlags::CLOEXEC, fs::Mode::empty()));
+        let dir = std::fs::File::from(or_reply!(reply, opened));
+        reply_empty(reply, dir.sync_all().map_err(Into::into));
+    }
+
+    fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
+        let s = or_reply!(reply, self.0.on_stored_path(INodeNo::ROOT, |path| fs::statvfs(path)));
+        let (block, name, fragment) = (s.f_bsize as u32, s.f_namemax as u32, s.f_frsize as u32);
+        reply
+            .statfs(s.f_blocks, s.f_bfree, s.f_bavail, s.f_files, s.f_ffree, block, name, fragment);
+    }
+
+    fn getxattr(&self, _: &Request, inode: INodeNo, name: &OsStr, size: u32, reply: ReplyXattr) {
+        reply_sized(reply, size, |size| {
+            self.0.on_stored_path(inode, |path| {
+                let mut value = vec![0; size as usize];
+                Ok((fs::getxattr(path, name, &mut value[..])?, value))
+            })
+        });
+    }
+
+    fn listxattr(&self, _: &Request, inode: INodeNo, size: u32, reply: ReplyXattr) {
+        reply_sized(reply, size, |size| {
+            self.0.on_stored_path(inode, |path| {
+                let mut names = vec![0; size as usize];
+                Ok((fs::listxattr(path, &mut names[..])?, names))
+            })
+        });
+    }
+
+    fn setxattr(
+        &self,
+        _: &Request,
+        inode: INodeNo,
+        name: &OsStr,
+        value: &[u8],
+        flags: XattrFlags,
+        _: u32,
+        _: bool,
+        reply: ReplyEmpty,
+    ) {
+        let flags = fs::XattrFlags::from_bits_retain(flags.bits() as u32);
+        let outcome = self.0.on_stored_path(inode, |path| fs::setxattr(path, name, value, flags));
+        // An access control list changes the mode.
+        self.0.inodes.get(inode).inspect(|inode| self.0.expire_attributes(inode));
+        reply_empty(reply, outcome);
+    }
+
+    fn removexattr(&self, _: &Request, inode: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        reply_empty(reply, self.0.on_stored_path(inode, |path| fs::removexattr(path, name)));
+    }
+
+    fn getlk(
+        &self,
+        _: &Request,
+        _: INodeNo,
+        file: FileHandle,
+        owner: LockOwner,
+        start: u64,
+        end: u64,
+        kind: LockType,
+        reply: ReplyLock,
+    ) {
+        let file = or_reply!(reply, self.0.open_file(file));
+        let (found, process) = or_reply!(
+            reply,
+            self.0.locks.conflict(&file.handle, owner, Range { start, end, kind })
+        );
+        reply.locked(found.start, found.end, found.kind, process);
+    }
+
+    fn setlk(
+        &self,
+        request: &Request,
+        _: INodeNo,
+        file: FileHandle,
+        owner: LockOwner,
+        start: u64,
+        end: u64,
+        kind: LockType,
+        process: u32,
+        waits: bool,
+        reply: ReplyEmpty,
+    ) {
+        let file = or_reply!(reply, self.0.open_file(file));
+        let attempt = or_reply!(
+            reply,
+            self.0.locks.record(&file.handle, owner, Range { start, end, kind }, process)
+        );
+        self.0.locks.acquire(request.request_id(), attempt, waits, reply);
+    }
+
+    fn flock(
+        &self,
+        request: &Request,
+        _: INodeNo,
+        file: FileHandle,
+        _: LockOwner,
+        kind: LockType,
+        _: u32,
+        waits: bool,
+        reply: ReplyEmpty,
+    ) {
+        let file = or_reply!(reply, self.0.open_file(file));
+        let attempt = or_reply!(reply, self.0.locks.whole_file(&file.handle, kind));
+        self.0.locks.acquire(request.request_id(), attempt, waits, reply);
+    }
+}

@@ -1,0 +1,81 @@
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use super::Failure;
+use super::mount::ViewArgs;
+use crate::platform::{self, READABLE_DIFFS, shell_word};
+use crate::project::Project;
+use crate::state::State;
+
+/// Run a command, such as an AI tool, that sees the project around you as UTF-8 with LF
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    view: ViewArgs,
+    /// The command and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+/// Serve the mount of `run`
+#[derive(clap::Args)]
+pub struct DaemonArgs {
+    source: PathBuf,
+    mountpoint: PathBuf,
+    #[command(flatten)]
+    view: ViewArgs,
+    #[arg(long)]
+    daemon_of: u32,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let (here, program) = (env::current_dir()?, env::current_exe()?);
+    let (project, inside) = Project::containing(&here, State::of_user()?)?;
+    project.check_config(Path::new(""))?;
+    let source = project.root().path();
+    if source.parent().is_none() && cfg!(unix) {
+        return Err(Failure::new("the root directory is not a project")
+            .hint("change to the project's directory first"));
+    }
+    let mut command = command(&args.command);
+    make_diffs_readable(&mut command, &program, source, args.view);
+    if platform::is_inside_mount(&here) {
+        return Ok(platform::exit_like(platform::supervise(&mut command, |_| ())?));
+    }
+    let daemon = |mountpoint: &Path| {
+        let mut daemon = args.view.daemon(&program, "run-daemon");
+        daemon.arg("--").args([source, mountpoint]);
+        daemon
+    };
+    Ok(platform::run(source, &inside, command, daemon)?)
+}
+
+pub fn serve(args: DaemonArgs) -> Result<ExitCode, Failure> {
+    platform::serve_run(&args.view.options(args.source, args.mountpoint, args.daemon_of))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// `words` is not empty.
+pub fn command(words: &[OsString]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    command
+}
+
+/// Has git show the view in `diff`, `show` and `blame`, through settings in the environment alone.
+fn make_diffs_readable(command: &mut Command, program: &Path, source: &Path, view: ViewArgs) {
+    let mut converter = shell_word(program.as_os_str());
+    converter.push(" cat --project ");
+    converter.push(shell_word(source.as_os_str()));
+    if let Some(encoding) = view.encoding {
+        converter.push(format!(" --encoding {encoding}"));
+    }
+    converter.push(" --");
+    let index: usize =
+        env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+    command.env(format!("GIT_CONFIG_KEY_{index}"), "diff.default.textconv");
+    command.env(format!("GIT_CONFIG_VALUE_{index}"), converter);
+    command.env("GIT_CONFIG_COUNT", (index + 1).to_string()).env(READABLE_DIFFS, "1");
+}
