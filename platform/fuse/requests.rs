@@ -20,7 +20,7 @@ use super::errno::{errno, error};
 use super::locks::Range;
 use super::making::NewName;
 use super::metadata::drop_privileges;
-use crate::disk::{Access, IfTaken};
+use crate::disk::{Access, IfTaken, read_attribute};
 use crate::overlay::{Position, Result};
 
 /// Linux 5.10. Before it, expiring attributes does not outdate a reply that is on its way.
@@ -48,10 +48,13 @@ fn reply_empty(reply: ReplyEmpty, outcome: Result<()>) {
     reply.ok();
 }
 
-/// Replies with what `get` puts in a buffer of `size`, or with its length if `size` is 0.
-fn reply_sized(reply: ReplyXattr, size: u32, get: impl FnOnce(u32) -> Result<(usize, Vec<u8>)>) {
-    let (len, buffer) = or_reply!(reply, get(size));
-    if size == 0 { reply.size(len as u32) } else { reply.data(&buffer[..len]) }
+/// A `size` of 0 asks for the length.
+fn reply_sized(reply: ReplyXattr, size: u32, value: Result<Vec<u8>>) {
+    match or_reply!(reply, value) {
+        value if size == 0 => reply.size(value.len() as u32),
+        value if value.len() <= size as usize => reply.data(&value),
+        _ => reply.error(Errno::ERANGE),
+    }
 }
 
 fn new_name<'a>(
@@ -423,21 +426,13 @@ impl Filesystem for Requests {
     }
 
     fn getxattr(&self, _: &Request, inode: INodeNo, name: &OsStr, size: u32, reply: ReplyXattr) {
-        reply_sized(reply, size, |size| {
-            self.0.on_stored_path(inode, |path| {
-                let mut value = vec![0; size as usize];
-                Ok((fs::getxattr(path, name, &mut value[..])?, value))
-            })
-        });
+        let get = |path: &Path| read_attribute(|buffer| fs::getxattr(path, name, buffer));
+        reply_sized(reply, size, self.0.on_stored_path(inode, get));
     }
 
     fn listxattr(&self, _: &Request, inode: INodeNo, size: u32, reply: ReplyXattr) {
-        reply_sized(reply, size, |size| {
-            self.0.on_stored_path(inode, |path| {
-                let mut names = vec![0; size as usize];
-                Ok((fs::listxattr(path, &mut names[..])?, names))
-            })
-        });
+        let list = |path: &Path| read_attribute(|buffer| fs::listxattr(path, buffer));
+        reply_sized(reply, size, self.0.on_stored_path(inode, list));
     }
 
     fn setxattr(

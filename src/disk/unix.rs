@@ -8,6 +8,7 @@ use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt, fch
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use rustix::buffer::{SpareCapacity, spare_capacity};
 use rustix::fs::{self, AtFlags, Mode, OFlags, RenameFlags, ResolveFlags, XattrFlags};
 use rustix::io::{Errno, ReadWriteFlags};
 
@@ -186,7 +187,7 @@ pub fn copy_metadata(from: &File, to: &File) -> io::Result<()> {
     if (old.uid(), old.gid()) != (new.uid(), new.gid()) {
         fchown(to, Some(old.uid()), Some(old.gid()))?;
     }
-    let names = match sized(|buffer| fs::flistxattr(from, buffer)) {
+    let names = match read_attribute(|buffer| fs::flistxattr(from, buffer)) {
         Err(Errno::NOTSUP) => Vec::new(),
         names => names?,
     };
@@ -196,16 +197,18 @@ pub fn copy_metadata(from: &File, to: &File) -> io::Result<()> {
         fs::fremovexattr(to, ACL).unwrap_or_default();
     }
     for name in names() {
-        let value = sized(|buffer| fs::fgetxattr(from, name, buffer))?;
+        let value = read_attribute(|buffer| fs::fgetxattr(from, name, buffer))?;
         fs::fsetxattr(to, name, &value, XattrFlags::empty())?;
     }
     to.set_permissions(old.permissions())
 }
 
-fn sized(get: impl Fn(&mut [u8]) -> Result<usize, Errno>) -> Result<Vec<u8>, Errno> {
-    let mut buffer = vec![0; get(&mut [])?];
-    let len = if buffer.is_empty() { 0 } else { get(&mut buffer)? };
-    buffer.truncate(len);
+/// What `get` puts in a buffer that any attribute, or list of them, fits in.
+pub fn read_attribute(
+    get: impl FnOnce(SpareCapacity<'_, u8>) -> Result<usize, Errno>,
+) -> Result<Vec<u8>, Errno> {
+    let mut buffer = Vec::with_capacity(64 * 1024);
+    get(spare_capacity(&mut buffer))?;
     Ok(buffer)
 }
 

@@ -127,9 +127,11 @@ impl Overlay {
         };
         // The rest may yet make it right. If none comes, the release refuses it.
         let is_unfinished = draft.is_unfinished_at(refusal);
-        if is_unfinished && matches!(refusal.cause, Cause::InvalidBytes(_) | Cause::Undecoded) {
+        let is_cut =
+            refusal.cause == Cause::Undecoded || simdutf8::basic::from_utf8(&draft.text).is_err();
+        if is_unfinished && is_cut {
             Ok(())
-        } else if is_unfinished || self.is_copying(draft, 0, false) {
+        } else if is_unfinished {
             Err(cause.into())
         } else {
             Err(self.refuse(node, state, 0, cause))
@@ -244,6 +246,11 @@ impl Overlay {
         };
         match draft.convert(&plan, len) {
             Err(SaveError::Refused(_)) if draft.is_foreign() => Ok((None, draft.text.len())),
+            // The start of a copy, whose writer has closed one of its descriptors.
+            Err(SaveError::Refused(_)) if self.is_copying(draft, 0, false) => {
+                let plan = self.project.plan(&node.path(), draft.copying.as_ref(), &draft.text);
+                Ok((draft.convert(&plan, len)?, len))
+            }
             converted => Ok((converted?, len)),
         }
     }

@@ -288,7 +288,8 @@ impl Overlay {
         end: usize,
     ) -> std::result::Result<bool, SaveError> {
         if draft.has_binary {
-            return Ok(!draft.retains_translated() && draft.skipped == Skipped::default());
+            let is_whole = !draft.retains_translated() && draft.skipped == Skipped::default();
+            return Ok(is_whole && !self.is_copying(draft, start, true));
         }
         let path = node.path();
         let plan = draft

@@ -26,6 +26,11 @@ impl Screen {
     ///
     /// What `base` already holds is let through, since it may keep its stored bytes.
     pub fn check(&mut self, base: &Document, text: &[u8], fresh: usize) -> Result<(), Refusal> {
+        // A written BOM is no part of the text.
+        let bom = Encoding::Utf8.bom();
+        let (text, fresh) = text
+            .strip_prefix(bom)
+            .map_or((text, fresh), |rest| (rest, fresh.saturating_sub(bom.len())));
         // The previous write may have ended inside a character.
         let last_lead = (fresh.saturating_sub(4)..fresh).rev().find(|&at| text[at] & 0xC0 != 0x80);
         let start = last_lead.unwrap_or(fresh);

@@ -126,8 +126,9 @@ fn mojibake_may_be_quoted_beside_its_original() {
 
 #[test]
 fn long_inputs_with_mixed_endings_stay_exact() {
-    let line =
-        |index: usize| format!("{}{}", index % 7, if index % 3 == 0 { "\n" } else { "\r\n" });
+    let line = |index: usize| {
+        format!("{}{}", index % 7, if index.is_multiple_of(3) { "\n" } else { "\r\n" })
+    };
     let stored: String = (0..100_000).map(line).collect();
     let written = format!("top\n{}end\n", stored.replace('\r', ""));
     let expected = format!("top\n{stored}end\n");

@@ -1,0 +1,10 @@
+//! The overlay with no kernel in between.
+
+mod bare;
+mod programs;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod table {
+    crate::save_table!(crate::bare::Bare::new);
+}
