@@ -1,0 +1,18 @@
+//! The MCP server and `scrub`, driven as their users drive them.
+
+#[path = "../sample/mod.rs"]
+mod sample;
+
+mod client;
+mod sandbox;
+
+mod bad_input;
+mod edit;
+mod protocol;
+mod read;
+mod roots;
+mod scrub_command;
+mod scrub_stream;
+mod sdk;
+mod search;
+mod write;
