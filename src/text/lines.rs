@@ -87,6 +87,11 @@ impl<'a> Lines<'a> {
 
     pub fn count_endings(self) -> EndingCounts {
         let (unit, ends_with_cr) = (self.cr.len(), self.terminator == self.cr);
+        if self.terminator == b"\n" {
+            let all = memchr_iter(b'\n', self.rest).count();
+            let after_cr = count_crlfs(self.rest);
+            return EndingCounts([all - after_cr, after_cr, 0]);
+        }
         let mut counts = EndingCounts::default();
         for line in self.filter(|line| !line.ending.is_empty()) {
             let ending = match line.ending.len() > unit {
@@ -116,6 +121,36 @@ impl<'a> Iterator for Lines<'a> {
         self.rest = rest;
         Some(Line { content: &line[..content_len], ending: &line[content_len..] })
     }
+
+    /// Counting the endings in a block is much quicker than visiting them.
+    fn nth(&mut self, mut skipped: usize) -> Option<Line<'a>> {
+        const BLOCK: usize = 4096;
+        if let &[terminator] = self.terminator {
+            for block in self.rest.chunks(BLOCK) {
+                // A block may end inside a line, so the line asked for must not start in it.
+                match memchr_iter(terminator, block).count() {
+                    count if count < skipped => skipped -= count,
+                    _ => break,
+                }
+                self.rest = &self.rest[block.len()..];
+            }
+        }
+        for _ in 0..skipped {
+            self.next()?;
+        }
+        self.next()
+    }
+}
+
+fn count_crlfs(bytes: &[u8]) -> usize {
+    // Sums that fit a byte let the compiler use vector instructions.
+    const BLOCK: usize = 128;
+    let following = bytes.get(1..).unwrap_or_default();
+    let in_block = |(firsts, seconds): (&[u8], &[u8])| {
+        let pairs = firsts.iter().zip(seconds);
+        pairs.fold(0_u8, |sum, (&a, &b)| sum + u8::from((a == b'\r') & (b == b'\n')))
+    };
+    bytes.chunks(BLOCK).zip(following.chunks(BLOCK)).map(in_block).map(usize::from).sum()
 }
 
 #[inline]
@@ -166,4 +201,24 @@ pub(super) fn fold_endings(text: String) -> String {
     }
     folded.push_str(&text[start..]);
     folded
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn skipping_and_counting_agree_with_visiting_each_line() {
+        let endings = ["\n", "\r\n", "\r\r\n", "\rx\n"];
+        let mut body: String = (0..400).map(|n| "x".repeat(n % 97) + endings[n % 4]).collect();
+        body += &"y".repeat(10_000);
+        let lines = Lines::new(Encoding::Utf8, body.as_bytes());
+        let visited: Vec<Line<'_>> = lines.clone().collect();
+        for index in 0..visited.len() + 2 {
+            let mut skipping = lines.clone();
+            assert_eq!(skipping.nth(index).as_ref(), visited.get(index));
+            assert_eq!(skipping.next().as_ref(), visited.get(index + 1));
+        }
+        assert_eq!(lines.count_endings(), EndingCounts([200, 200, 0]));
+    }
 }

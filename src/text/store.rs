@@ -61,7 +61,7 @@ fn splice(
     let first_line = line_after(&old_view.as_bytes()[..head]);
 
     let mut lines = charset.lines(base.stored());
-    let line_before = lines.by_ref().take(first_line - 1).last();
+    let line_before = first_line.checked_sub(2).and_then(|index| lines.nth(index));
     let stored_head = &base.stored()[..base.stored().len() - lines.rest().len()];
     let old = split_view(&old_view[head..old_view.len() - tail]).zip(lines.by_ref()).collect();
     let stored_tail = lines.rest();
@@ -116,7 +116,7 @@ fn splice(
 }
 
 /// The lengths of the whole lines that two texts share at their start and at their end.
-fn common_lines(old: &[u8], new: &[u8]) -> (usize, usize) {
+pub(super) fn common_lines(old: &[u8], new: &[u8]) -> (usize, usize) {
     let head = memrchr(b'\n', &old[..common_ends(old, new).0]).map_or(0, |at| at + 1);
     let (old, new) = (&old[head..], &new[head..]);
     let shorter = old.len().min(new.len());

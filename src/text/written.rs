@@ -6,6 +6,7 @@ use std::cell::LazyCell;
 use foldhash::{HashMap, HashSet};
 
 use super::lines::{fold_endings, has_cr_ending, split_view};
+use super::store::common_lines;
 use super::{Cause, Document, Encoding, Lines, Refusal, plausibility};
 
 pub(super) struct Written<'a> {
@@ -18,7 +19,10 @@ impl<'a> Written<'a> {
     pub fn read(base: &Document, bytes: &'a [u8]) -> Result<Self, Refusal> {
         let bytes = without_bom(base, bytes);
         let utf8 = simdutf8::basic::from_utf8(bytes).ok();
-        let stored_lines = stored_lines(base, utf8.is_some());
+        let stored_lines = match utf8 {
+            Some(_) if is_plainly_view(base, bytes) => HashMap::default(),
+            _ => stored_lines(base, utf8.is_some()),
+        };
         let mut stored_form = HashMap::default();
         if let Some(text) = utf8
             && (stored_lines.is_empty()
@@ -68,6 +72,16 @@ impl<'a> Written<'a> {
             self.text = Cow::Owned(fold_endings(std::mem::take(&mut self.text).into_owned()));
         }
     }
+}
+
+/// Whether a look at the changed lines alone shows that no line arrived in stored form.
+fn is_plainly_view(base: &Document, written: &[u8]) -> bool {
+    const MOST_SEARCHES: usize = 16;
+    let (head, tail) = common_lines(base.view().as_bytes(), written);
+    let changed = &written[head..written.len() - tail];
+    let mut runs = changed.split(u8::is_ascii).filter(|run| !run.is_empty());
+    let is_foreign = |run: &[u8]| memchr::memmem::find(base.stored(), run).is_none();
+    runs.by_ref().take(MOST_SEARCHES).all(is_foreign) && runs.next().is_none()
 }
 
 /// Among legacy lines, a short run of two-byte characters is legacy however it reads.
