@@ -55,7 +55,7 @@ pub fn few(mut warnings: Vec<String>) -> Vec<String> {
     const MOST: usize = 5;
     let others = warnings.len().saturating_sub(MOST);
     warnings.sort_unstable();
-    warnings.truncate(MOST);
+    warnings = warnings.iter().take(MOST).map(|text| abridge(text, 1000).into()).collect();
     warnings.extend((others > 0).then(|| format!("and {others} more")));
     warnings
 }

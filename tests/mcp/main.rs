@@ -1,5 +1,6 @@
 //! The MCP server and `scrub`, driven as their users drive them.
 
+#[expect(dead_code, reason = "the other test binaries use the rest")]
 #[path = "../sample/mod.rs"]
 mod sample;
 
