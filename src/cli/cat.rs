@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+
+use xxhash_rust::xxh3::Xxh3;
 
 use super::Failure;
 use crate::disk::{self, Access};
@@ -24,7 +26,7 @@ pub struct Args {
     /// The project's legacy encoding, which settles doubtful files
     #[arg(long, value_name = "LABEL")]
     encoding: Option<Encoding>,
-    /// Read files from anywhere as files of this project, as git's textconv needs
+    /// Read files from anywhere as files of this project, and sum up binaries, as git's textconv needs
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// Print the stored bytes, unless the --project directory is inside a mount
@@ -107,8 +109,25 @@ fn read_as_guest(project: &Project, file: &Path, as_stored: bool) -> io::Result<
     };
     Ok(match content {
         Content::Text(text) => Shown::View(text.charset.view(&text.stored).0),
-        _ => Shown::Stored(File::open(file)?),
+        _ if as_stored => Shown::Stored(File::open(file)?),
+        // Git takes whatever it is given for text, and would print it.
+        _ => Shown::View(digest(file)?),
     })
+}
+
+/// A line that differs when the bytes of `file` do.
+fn digest(file: &Path) -> io::Result<String> {
+    let (mut reader, mut hasher) = (io::BufReader::new(File::open(file)?), Xxh3::new());
+    while let chunk @ [_, ..] = reader.fill_buf()? {
+        hasher.update(chunk);
+        let len = chunk.len();
+        reader.consume(len);
+    }
+    Ok(format!(
+        "Binary file of {} bytes, XXH3 {:016x}\n",
+        fs::metadata(file)?.len(),
+        hasher.digest()
+    ))
 }
 
 /// A copy that git makes keeps only the file's name. Where the directory matters, the copy is

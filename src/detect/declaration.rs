@@ -28,7 +28,7 @@ fn xml_prolog(start: &[u8]) -> Option<Encoding> {
 
 /// Python, Ruby and Emacs write `coding:`, and vim `fileencoding=`, in a comment.
 fn coding_line(head: &[u8]) -> Option<Encoding> {
-    const COMMENTS: [&[u8]; 8] = [b"#", b"//", b"/*", b"--", b";", b"%", b"\"", b"<!--"];
+    const COMMENTS: [&[u8]; 8] = [b"#", b"//", b"/*", b"--", b";", b"%", b"\" ", b"<!--"];
     let lines = head.split(|&byte| byte == b'\n').take(2).map(<[u8]>::trim_ascii_start);
     lines
         .filter(|line| COMMENTS.iter().any(|comment| line.starts_with(comment)))

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::vanished::Former;
 use crate::detect;
 use crate::project::{Plan, SaveError, looks_like_stored_patch};
-use crate::text::{Cause, Document, Encoding, Lines, Refusal, Screen};
+use crate::text::{Cause, Document, Encoding, Lines, Refusal, Screen, is_not_utf8};
 
 /// How many bytes may be stored on trial, to refuse at a write what would be refused at the close.
 const TRIAL_BUDGET: usize = 2 << 20;
@@ -268,7 +268,7 @@ fn is_edit(base: Option<&Document>, written: &[u8]) -> bool {
     let Some(base) = base.filter(|base| base.stored() != base.view().as_bytes()) else {
         return false;
     };
-    if simdutf8::compat::from_utf8(written).is_err_and(|error| error.error_len().is_some()) {
+    if is_not_utf8(written) {
         return false;
     }
     let lines = Lines::new(Encoding::Utf8, written).map(|line| line.content);

@@ -58,11 +58,22 @@ pub(super) fn is_dot_file_or_bare(path: &Path) -> bool {
 
 /// Whether the name is one that editors give to a file that they are about to rename.
 pub fn looks_temporary(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let is_made_up = |part: &str| part.bytes().any(|byte| byte.is_ascii_digit()) && part.len() > 3;
-    let extension = extension(path);
-    name.ends_with('~')
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let last_part = name.rsplit('.').next().unwrap_or_default();
+    let has_digit = last_part.bytes().any(|byte| byte.is_ascii_digit());
+    let capitals = last_part.bytes().skip(1).filter(u8::is_ascii_uppercase).count();
+    let is_random = has_digit || (capitals > 1 && capitals + 1 < last_part.len());
+    let is_made_up = match path.extension() {
+        Some(_) => is_random && (last_part.len() >= 6 || name.contains(".tmp")),
+        // Those of sed, of mkstemp's usual templates, and of perl.
+        None => {
+            (last_part.len() == 9 && last_part.starts_with("sed"))
+                || (last_part.len() >= 9 && last_part.starts_with("tmp"))
+                || (last_part.len() == 8 && is_random)
+        }
+    };
+    is_made_up
+        || name.ends_with('~')
         || name.contains("___jb_")
-        || ["tmp", "temp", "swp", "swx"].contains(&extension.as_str())
-        || (name.contains(".tmp") && (is_made_up(&extension) || extension.parse::<u32>().is_ok()))
+        || ["tmp", "temp", "swp", "swx"].contains(&extension(path).as_str())
 }

@@ -8,7 +8,7 @@ use super::census::{Scope, Votes};
 use super::rules::Rules;
 use super::{Project, SaveError, TEXT_LIMIT, is_excluded, names};
 use crate::detect::{self, Hints};
-use crate::text::{self, Charset, Document, Encoding, Ending};
+use crate::text::{self, Charset, Document, Encoding, Ending, is_not_utf8};
 
 #[derive(Clone, Debug)]
 pub enum Plan {
@@ -113,8 +113,7 @@ pub fn looks_like_stored_patch(written: &[u8]) -> bool {
     let starts: [&[u8]; 4] = [b"diff --git ", b"diff -r ", b"Index: ", b"From "];
     starts.iter().any(|start| written.starts_with(start))
         && memchr::memmem::find(written, b"\n@@ -").is_some()
-        && (memchr::memmem::find(written, b"\r\n").is_some()
-            || std::str::from_utf8(written).is_err_and(|e| e.error_len().is_some()))
+        && (memchr::memmem::find(written, b"\r\n").is_some() || is_not_utf8(written))
 }
 
 /// The steps by which a file with no format of its own gets one.
@@ -160,7 +159,11 @@ impl Choice<'_> {
 
     /// A declaration names no BOM, so `ruled` may still add one.
     fn own_declaration(&self, ruled: Option<Charset>) -> Option<Charset> {
-        if self.written.starts_with(Encoding::Utf8.bom()) && !self.is_batch() {
+        if self.written.starts_with(Encoding::Utf8.bom())
+            && !self.is_batch()
+            && !self.is_exempt()
+            && !is_not_utf8(self.written)
+        {
             return Some(Charset { bom: true, ..Encoding::Utf8.into() });
         }
         // In Markdown or a patch, it is only quoted.
@@ -188,8 +191,8 @@ impl Choice<'_> {
 
     /// What to read `written` as, when it keeps its own encoding and only its endings may change.
     fn charset_as_written(&self) -> Charset {
-        let is_broken = std::str::from_utf8(self.written).is_err_and(|e| e.error_len().is_some());
-        let detected = is_broken.then(|| detect::detect(self.written, &Hints::default()).charset);
+        let detected = is_not_utf8(self.written)
+            .then(|| detect::detect(self.written, &Hints::default()).charset);
         let legacy = detected.flatten().filter(|charset| charset.encoding.is_legacy());
         legacy
             .filter(|_| !self.is_exempt() && !names::looks_temporary(self.path))

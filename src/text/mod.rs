@@ -28,3 +28,4 @@ pub use refusal::{Cause, Refusal};
 pub use screen::Screen;
 pub use scrub::{ScrubCounts, ScrubOptions, scrub, scrub_stream};
 pub use store::store;
+pub use written::is_not_utf8;

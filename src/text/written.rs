@@ -84,6 +84,11 @@ fn is_plainly_view(base: &Document, written: &[u8]) -> bool {
     runs.by_ref().take(MOST_SEARCHES).all(is_foreign) && runs.next().is_none()
 }
 
+/// Whether `start` cannot be the start of a UTF-8 text.
+pub fn is_not_utf8(start: &[u8]) -> bool {
+    simdutf8::compat::from_utf8(start).is_err_and(|error| error.error_len().is_some())
+}
+
 /// Among legacy lines, a short run of two-byte characters is legacy however it reads.
 fn is_surely_utf8(line: &str, legacy: Encoding) -> bool {
     line.chars().any(|character| character.len_utf8() > 2)

@@ -37,7 +37,8 @@ fn a_file_from_elsewhere_is_read_as_the_project_would_even_with_a_broken_configu
     let sample = Sample::gbk();
     sample.write(".utf8fs.toml", "typo = 1").write("../copy.c", crlf("// 状态\n", "gbk"));
     sample.write("../logo.png", BINARY_FILE);
-    let expected = ["// 状态\n".as_bytes(), BINARY_FILE].concat();
+    let hash = xxhash_rust::xxh3::xxh3_64(BINARY_FILE);
+    let expected = format!("// 状态\nBinary file of 16 bytes, XXH3 {hash:016x}\n");
     let mut cat = sample.command(&["cat", "--project", ".", "../copy.c", "../logo.png"]);
     cat.assert().success().stdout(expected);
 }
