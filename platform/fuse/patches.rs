@@ -63,12 +63,13 @@ impl Patches {
             }
         };
         let Some(target) = target else { return true };
-        let deleted_input = || {
-            (*source == PatchSource::StandardInput
-                && target.is_absolute()
-                && !target.starts_with(mountpoint))
-            .then(|| open_regular(&procfs::path(git.id, "fd/0")))?
-        };
+        let is_input = *source == PatchSource::StandardInput;
+        // A shell opened it, so git is reading its view.
+        if is_input && target.starts_with(mountpoint) {
+            return true;
+        }
+        // A here-document has no name any more.
+        let deleted_input = || is_input.then(|| open_regular(&procfs::path(git.id, "fd/0")))?;
         let Some(file) = open(project, mountpoint, git, &target).or_else(deleted_input) else {
             return !self.pipes_from_git.lock().contains(&target);
         };

@@ -5,8 +5,6 @@ use std::thread;
 
 use super::Failure;
 use crate::platform;
-use crate::project::Project;
-use crate::state::State;
 use crate::text::{Encoding, ScrubOptions, scrub_stream};
 
 /// Run a command on the stored bytes inside a mount, and print its output as UTF-8
@@ -36,9 +34,8 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
 /// If `to` fails, `from` is closed, and the command finds out as it would in any pipeline.
 fn relay(from: impl Read, to: impl Write, encoding: Option<Encoding>) -> io::Result<()> {
-    let of_project = || {
-        let (project, dir) = Project::containing(".".as_ref(), State::of_user().ok()?).ok()?;
-        project.legacy_encoding(&dir)
-    };
-    scrub_stream(from, to, &ScrubOptions::default(), || encoding.or_else(of_project)).map(drop)
+    scrub_stream(from, to, &ScrubOptions::default(), || {
+        encoding.or_else(super::scrub::legacy_encoding_here)
+    })
+    .map(drop)
 }

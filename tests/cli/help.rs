@@ -4,7 +4,22 @@ use insta::assert_snapshot;
 
 use crate::sample::Sample;
 
-const COMMANDS: [&str; 7] = ["scan", "cat", "status", "init", "hook", "completions", "manual"];
+const COMMANDS: [&str; 14] = [
+    "run",
+    "mount",
+    "unmount",
+    "raw",
+    "doctor",
+    "scan",
+    "cat",
+    "scrub",
+    "status",
+    "mcp",
+    "init",
+    "hook",
+    "completions",
+    "manual",
+];
 
 #[test]
 fn help_of_each_command() {
