@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 
+use super::commit::Occasion;
 use super::facts::Facts;
 use super::node::{Link, State, Writing};
 use super::{Node, Overlay, Result};
@@ -83,5 +84,22 @@ impl Overlay {
         {
             self.project.remember(&path, &stored, Charset::of_utf8(&stored));
         }
+    }
+
+    /// Stores the draft as written, and lets all further writes go straight to the disk.
+    pub(super) fn go_direct(&self, node: &Node, state: &mut State, handle: u64) -> Result<()> {
+        let mut direct = Direct::default();
+        if let Some(draft) = state.draft() {
+            direct.note(draft.received());
+        }
+        if let Err(cause) = self.commit(node, state, Occasion::AsWritten) {
+            return Err(self.refuse(node, state, handle, cause));
+        }
+        state.take_draft();
+        state.version += u64::from(state.shape().translation().is_some());
+        let open = state.opened()?;
+        open.writing = Writing::Direct(direct);
+        state.facts = Some(Facts::unjudged(disk::stat(&open.file)?.stamp));
+        Ok(())
     }
 }

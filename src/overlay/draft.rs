@@ -164,6 +164,13 @@ impl Draft {
         self.touch(if is_only_emptied { Progress::OnlyEmptied } else { Progress::Changed });
     }
 
+    /// Notes that the file now holds `text[..len]`.
+    pub fn mark_stored(&mut self, len: usize, reads_back: bool) {
+        let is_whole = len == self.text.len();
+        self.progress =
+            if is_whole { Progress::Committed { reads_back } } else { Progress::Changed };
+    }
+
     fn touch(&mut self, progress: Progress) {
         (self.progress, self.changed_at, self.tried) = (progress, Some(SystemTime::now()), None);
     }

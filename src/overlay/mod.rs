@@ -7,22 +7,28 @@
 //! Lock order: `names`, then the state of one node (of two in a rename, which holds `names`
 //! exclusively), then any other lock. Those others are never held across another.
 
+mod append;
 mod byte_lru;
 mod caller;
 mod commit;
+mod convert;
 mod copies;
 mod direct;
 mod draft;
+mod drafting;
 mod error;
 mod facts;
+mod flush;
 mod node;
 mod nodes;
 mod open;
 mod read;
+mod reformat;
 mod refuse;
 mod remove;
 mod rename;
 mod stat;
+mod stored;
 mod vanished;
 mod write;
 

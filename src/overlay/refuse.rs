@@ -1,12 +1,15 @@
 //! Ends a save that cannot be made: keeps its text, and gives the file its old bytes back.
 
 use std::fs::FileTimes;
+use std::sync::Arc;
 
 use super::draft::{Draft, Undo};
 use super::node::{Link, State};
+use super::vanished::Former;
 use super::{Error, Node, Overlay, Result};
 use crate::disk;
 use crate::project::SaveError;
+use crate::text::Document;
 
 impl Overlay {
     /// Fails `handle`, and every writer that has a part in the draft.
@@ -103,6 +106,28 @@ impl Overlay {
         let stamp = disk::stat(file)?.stamp;
         state.temporary = None;
         self.adopt(node, state, stamp, former.document.clone());
+        Ok(())
+    }
+
+    /// Makes the file as it is now what a refusal goes back to.
+    pub(super) fn checkpoint(&self, node: &Node, state: &mut State) -> Result<()> {
+        if state.draft().is_none_or(|draft| draft.appended_from.is_some()) {
+            return Ok(());
+        }
+        let document = match self.document(node, state)? {
+            Some(document) => document,
+            None => {
+                let file = &state.opened()?.file;
+                Arc::new(Document::as_written(disk::read_range(
+                    file,
+                    0,
+                    file.metadata()?.len() as usize,
+                )?))
+            }
+        };
+        if let Some(draft) = state.draft_mut() {
+            (draft.undo, draft.needs_undo) = (Undo::Restore(Former::of(document)), false);
+        }
         Ok(())
     }
 }

@@ -2,25 +2,19 @@
 
 use std::fs::File;
 use std::io;
-use std::sync::Arc;
 
-use super::draft::{Draft, Progress, Skipped, Undo};
+use super::draft::{Draft, Progress};
+use super::drafting::Extent;
 use super::facts::Shape;
-use super::node::{State, Writing};
-use super::vanished::Former;
+use super::node::State;
 use super::{Error, Handle, Node, Overlay, Result};
 use crate::disk;
 use crate::project::{Plan, SaveError, TEXT_LIMIT};
-use crate::text::{Charset, Document, Lines};
 
 /// A view can be three times as long as the stored text.
 const LONGEST_DRAFT: u64 = 3 * TEXT_LIMIT;
-/// Beyond this, a text that is stored as written stops being saved atomically, and streams.
-const LONGEST_HELD_AS_WRITTEN: usize = 8 << 20;
 /// A hole of this size will not be filled with text.
 const LONGEST_GAP: u64 = 16 << 20;
-/// How much of the end of a file an append looks at.
-const TAIL: u64 = 8 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
@@ -146,93 +140,6 @@ impl Overlay {
         Ok(true)
     }
 
-    /// Starts a draft from the file as it is now, with any additions that are waiting.
-    pub(super) fn redraft(
-        &self,
-        node: &Node,
-        state: &mut State,
-        extent: Extent,
-        process: u32,
-    ) -> Result<()> {
-        let tail = if extent == Extent::Tail { self.tail(state)? } else { None };
-        let (skipped, current) = match tail {
-            Some((skipped, tail)) => (skipped, Some(Arc::new(tail))),
-            None => (Skipped::default(), self.document(node, state)?),
-        };
-        let waiting = state.draft().map(|draft| draft.received().to_vec()).unwrap_or_default();
-        let Some(current) = current else {
-            // It has become binary, which takes additions as they are.
-            state.take_draft();
-            state.opened()?.writing = Writing::Direct(super::direct::Direct::OPAQUE);
-            return self.write_direct(node, state, &waiting, |file| disk::append(file, &waiting));
-        };
-        let text = if extent == Extent::Nothing { Vec::new() } else { current.view().into() };
-        let modified = state.facts.as_ref().map(|facts| facts.stamp.modified);
-        let undo =
-            Undo::Restore(Former { document: Arc::clone(&current), modified, permissions: None });
-        let is_empty = current.view().is_empty();
-        let mut draft = Draft::new(text, Some(current), undo, state.outside_changes);
-        if is_empty {
-            self.inherit_from_vanished(node, &mut draft, process);
-        }
-        (draft.skipped, draft.appended_from) = (skipped, Some(draft.text.len()));
-        if !waiting.is_empty() {
-            draft.write(draft.text.len(), &waiting);
-        }
-        state.opened()?.writing = Writing::Draft(Box::new(draft));
-        Ok(())
-    }
-
-    pub(super) fn begin_new_file(
-        &self,
-        node: &Node,
-        state: &mut State,
-        handle: &Handle,
-    ) -> Result<()> {
-        let mut draft = Draft::new(Vec::new(), None, Undo::Remove, state.outside_changes);
-        (draft.is_partial, draft.needs_undo, draft.is_only_appended_to) = (false, true, true);
-        self.inherit_from_vanished(node, &mut draft, handle.mode.process);
-        if draft.base.is_none() {
-            draft.copiers.push(handle.mode.process);
-        }
-        state.opened()?.writing = Writing::Draft(Box::new(draft));
-        state.writer(handle.id)?.is_author = true;
-        Ok(())
-    }
-
-    /// The format belongs to the path, and a save may have begun by emptying or removing it.
-    fn inherit_from_vanished(&self, node: &Node, draft: &mut Draft, process: u32) {
-        let Some(vanished) = self.recall(&node.path()) else { return };
-        draft.base = Some(Arc::clone(&vanished.former.document));
-        if vanished.remover == Some(process) {
-            (draft.undo, draft.needs_undo) = (Undo::Restore(vanished.former), true);
-        }
-    }
-
-    /// The last lines of a long file, which are all that an append needs.
-    fn tail(&self, state: &mut State) -> Result<Option<(Skipped, Document)>> {
-        let (Shape::Text(text), Some(facts)) = (state.shape(), &state.facts) else {
-            return Ok(None);
-        };
-        let size = facts.stamp.size;
-        if size <= TAIL || !text.is_sure {
-            return Ok(None);
-        }
-        let offset = (size - TAIL).next_multiple_of(4);
-        let bytes = disk::read_range(&state.opened()?.file, offset, (size - offset) as usize)?;
-        let mut lines = Lines::new(text.charset.encoding, &bytes);
-        let ends_in_lf = |line: Option<crate::text::Line<'_>>| {
-            line.is_some_and(|line| line.ending.ends_with(text.charset.encoding.lf()))
-        };
-        if !ends_in_lf(lines.next()) || !ends_in_lf(lines.clone().next()) {
-            return Ok(None);
-        }
-        let tail = Document::new(Charset { bom: false, ..text.charset }, lines.rest().into());
-        let stored = offset + (bytes.len() - tail.stored().len()) as u64;
-        let view = text.view_len.checked_sub(tail.view().len() as u64);
-        Ok(view.map(|view| (Skipped { view, stored }, tail)))
-    }
-
     fn change_draft(
         &self,
         node: &Node,
@@ -278,47 +185,6 @@ impl Overlay {
             Err(cause) => Err(self.refuse(node, state, handle.id, cause)),
         }
     }
-
-    /// Whether the draft is to go direct, now that `start..end` of it has been written.
-    fn judge_write(
-        &self,
-        node: &Node,
-        draft: &mut Draft,
-        start: usize,
-        end: usize,
-    ) -> std::result::Result<bool, SaveError> {
-        if draft.has_binary {
-            let is_whole = !draft.retains_translated() && draft.skipped == Skipped::default();
-            return Ok(is_whole && !self.is_copying(draft, start, true));
-        }
-        let path = node.path();
-        let plan = draft
-            .plan
-            .get_or_insert_with(|| self.project.plan(&path, draft.base.as_ref(), &draft.text));
-        if let Plan::AsWritten = plan {
-            let is_new = draft.base.as_ref().is_none_or(|base| base.stored().is_empty());
-            let is_long = draft.text.len() > LONGEST_HELD_AS_WRITTEN;
-            let stays = || self.project.stays_as_written(&path, draft.base.as_ref(), &draft.text);
-            let goes_direct = match draft.goes_direct {
-                Some(known)
-                    if !is_long || draft.text.len() - (end - start) > LONGEST_HELD_AS_WRITTEN =>
-                {
-                    known
-                }
-                _ => (is_new || is_long || self.project.is_scratch(&path)) && stays(),
-            };
-            draft.goes_direct = Some(goes_direct);
-            return Ok(goes_direct && !self.is_copying(draft, start, true));
-        }
-        if draft.copying.is_some() && self.is_copying(draft, start, false) {
-            return Ok(false);
-        }
-        match draft.screen(start, end) {
-            Err(_) if draft.is_foreign() => Ok(!draft.retains_translated()),
-            Err(_) if self.is_copying(draft, start, false) => Ok(false),
-            outcome => Ok(outcome.map(|()| false)?),
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -339,12 +205,4 @@ impl Change<'_> {
         };
         (start, start.saturating_add(written as u64))
     }
-}
-
-/// How much of the old view a draft starts with.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extent {
-    Nothing,
-    Tail,
-    Whole,
 }

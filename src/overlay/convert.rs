@@ -1,0 +1,94 @@
+//! Decides what a draft's text is stored as: converted, as written, or not at all.
+
+use super::commit::Occasion;
+use super::draft::{Draft, Skipped};
+use super::{Node, Overlay, Result};
+use crate::project::{Plan, SaveError};
+use crate::text::{Cause, Document, Refusal};
+
+/// Beyond this, a text that is stored as written stops being saved atomically, and streams.
+const LONGEST_HELD_AS_WRITTEN: usize = 8 << 20;
+
+impl Overlay {
+    /// Whether the draft is to go direct, now that `start..end` of it has been written.
+    pub(super) fn judge_write(
+        &self,
+        node: &Node,
+        draft: &mut Draft,
+        start: usize,
+        end: usize,
+    ) -> std::result::Result<bool, SaveError> {
+        if draft.has_binary {
+            let is_whole = !draft.retains_translated() && draft.skipped == Skipped::default();
+            return Ok(is_whole && !self.is_copying(draft, start, true));
+        }
+        let path = node.path();
+        let plan = draft
+            .plan
+            .get_or_insert_with(|| self.project.plan(&path, draft.base.as_ref(), &draft.text));
+        if let Plan::AsWritten = plan {
+            let is_new = draft.base.as_ref().is_none_or(|base| base.stored().is_empty());
+            let is_long = draft.text.len() > LONGEST_HELD_AS_WRITTEN;
+            let stays = || self.project.stays_as_written(&path, draft.base.as_ref(), &draft.text);
+            let goes_direct = match draft.goes_direct {
+                Some(known)
+                    if !is_long || draft.text.len() - (end - start) > LONGEST_HELD_AS_WRITTEN =>
+                {
+                    known
+                }
+                _ => (is_new || is_long || self.project.is_scratch(&path)) && stays(),
+            };
+            draft.goes_direct = Some(goes_direct);
+            return Ok(goes_direct && !self.is_copying(draft, start, true));
+        }
+        if draft.copying.is_some() && self.is_copying(draft, start, false) {
+            return Ok(false);
+        }
+        match draft.screen(start, end) {
+            Err(_) if draft.is_foreign() => Ok(!draft.retains_translated()),
+            Err(_) if self.is_copying(draft, start, false) => Ok(false),
+            outcome => Ok(outcome.map(|()| false)?),
+        }
+    }
+
+    /// The document that the draft becomes, and how much of its text that takes in.
+    pub(super) fn convert(
+        &self,
+        node: &Node,
+        draft: &mut Draft,
+        occasion: Occasion,
+    ) -> Result<(Option<Document>, usize)> {
+        let len = draft.text.len();
+        if occasion == Occasion::AsWritten || (!draft.retains_translated() && draft.is_foreign()) {
+            return Ok((None, len));
+        }
+        // A short first write says too little: a declaration may have come since.
+        let plan = match draft.plan.clone() {
+            Some(plan) if draft.base.is_some() || !draft.is_ascii => plan,
+            _ => self.project.plan(&node.path(), draft.base.as_ref(), &draft.text),
+        };
+        let whole_len = draft.len_without_cut_character();
+        let len = match plan {
+            Plan::Convert { .. } if occasion != Occasion::Final => whole_len,
+            Plan::Convert { ref base, .. }
+                if whole_len < len && !draft.text[..whole_len].is_ascii() =>
+            {
+                // It is UTF-8 throughout, so the rest is a cut character whatever else it spells.
+                let line = memchr::memchr_iter(b'\n', &draft.text).count() + 1;
+                let (cause, encoding) =
+                    (Cause::InvalidBytes(draft.text[whole_len]), base.charset().encoding);
+                return Err(SaveError::Refused(Refusal { line, cause, encoding }).into());
+            }
+            _ => len,
+        };
+        match draft.convert(&plan, len) {
+            Err(SaveError::Refused(_)) if draft.is_foreign() => Ok((None, draft.text.len())),
+            // The start of a copy, whose writer has closed one of its descriptors.
+            Err(SaveError::Refused(_)) if self.is_copying(draft, 0, false) => {
+                let plan = self.project.plan(&node.path(), draft.copying.as_ref(), &draft.text);
+                Ok((draft.convert(&plan, len)?, len))
+            }
+            converted => Ok((converted?, len)),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The moments at which a draft is saved: a close, a sync, a release and the end of the mount.
+
+use std::fs::File;
+use std::sync::Arc;
+
+use super::commit::Occasion;
+use super::draft::{Draft, Progress};
+use super::node::State;
+use super::{Handle, Node, Overlay, Result};
+use crate::project::SaveError;
+use crate::text::Cause;
+
+impl Overlay {
+    /// Saves what has been written, when a descriptor is closed. Others may stay open.
+    pub fn flush(&self, handle: &Handle) -> Result<()> {
+        if handle.stored.is_some() || !handle.mode.access.writes() {
+            return Ok(());
+        }
+        let (node, _names) = (&*handle.node, self.names.read());
+        let state = &mut *node.state.lock();
+        state.opened()?.was_awaited = false;
+        let writer = state.writer(handle.id)?;
+        writer.is_flushed = true;
+        if let Some(failure) = &writer.failure {
+            return Err(failure.clone().into());
+        }
+        if writer.has_unsaved { self.commit_so_far(node, state, false) } else { Ok(()) }
+    }
+
+    /// Saves what has been written, durably. A later refusal goes back no further than this.
+    pub fn sync(&self, handle: &Handle) -> Result<()> {
+        if handle.stored.is_none() {
+            let (node, _names) = (&*handle.node, self.names.read());
+            let state = &mut *node.state.lock();
+            if let Some(failure) =
+                state.writer(handle.id).ok().and_then(|writer| writer.failure.clone())
+            {
+                return Err(failure.into());
+            }
+            self.commit_so_far(node, state, true)?;
+            self.checkpoint(node, state)?;
+            state.temporary.iter_mut().for_each(|temporary| temporary.is_synced = true);
+        }
+        handle.with_file(File::sync_all)
+    }
+
+    /// Whether a save is under way.
+    pub fn has_unsaved(&self) -> bool {
+        let is_dirty = |node: &Arc<Node>| node.state.lock().draft().is_some_and(Draft::is_dirty);
+        self.known_subtree("".as_ref()).iter().any(is_dirty)
+    }
+
+    /// Settles every draft, before the overlay goes away. A text whose writer has not closed it
+    /// is saved if `saves_unclosed`, and otherwise only kept, since it may be half of a file.
+    pub fn finish(&self, saves_unclosed: bool) {
+        let _names = self.names.read();
+        for node in self.known_subtree("".as_ref()) {
+            let state = &mut *node.state.lock();
+            let mut writers = state.open.iter().flat_map(|open| &open.writers);
+            let is_closed = writers.all(|writer| writer.is_flushed || !writer.is_author);
+            match state.draft().map(|draft| draft.progress) {
+                Some(Progress::Changed) if !is_closed && !saves_unclosed => {
+                    let cause = std::io::Error::other("the mount ended during the save");
+                    self.refuse(&node, state, 0, cause.into());
+                }
+                Some(Progress::OnlyEmptied) if !is_closed || saves_unclosed => {}
+                _ => self.commit_finally(&node, state),
+            }
+        }
+    }
+
+    pub(super) fn finish_writer(&self, node: &Node, state: &mut State, handle: u64) {
+        let Some(open) = &state.open else { return };
+        let mut others = open.writers.iter().filter(|writer| writer.handle != handle);
+        let is_last = others.clone().next().is_none();
+        if !others.any(|writer| writer.is_author) {
+            self.commit_finally(node, state);
+        } else if state.writer(handle).is_ok_and(|writer| writer.has_unsaved) {
+            self.commit_so_far(node, state, false).unwrap_or_default();
+        }
+        state
+            .open
+            .iter_mut()
+            .for_each(|open| open.writers.retain(|writer| writer.handle != handle));
+        let has_author =
+            state.open.iter().flat_map(|open| &open.writers).any(|writer| writer.is_author);
+        if (is_last || !has_author) && !self.is_nameless(node, state) {
+            state.take_draft();
+        }
+    }
+
+    fn commit_finally(&self, node: &Node, state: &mut State) {
+        if let Err(cause) = self.commit(node, state, Occasion::Final) {
+            self.refuse(node, state, 0, cause);
+        }
+    }
+
+    pub(super) fn commit_so_far(
+        &self,
+        node: &Node,
+        state: &mut State,
+        durable: bool,
+    ) -> Result<()> {
+        let Err(cause) = self.commit(node, state, Occasion::Interim { durable }) else {
+            return Ok(());
+        };
+        let (SaveError::Refused(refusal), Some(draft)) = (&cause, state.draft_mut()) else {
+            return Err(self.refuse(node, state, 0, cause));
+        };
+        // The rest may yet make it right. If none comes, the release refuses it.
+        let is_unfinished = draft.is_unfinished_at(refusal);
+        let is_cut =
+            refusal.cause == Cause::Undecoded || simdutf8::basic::from_utf8(&draft.text).is_err();
+        if is_unfinished && is_cut {
+            Ok(())
+        } else if is_unfinished {
+            Err(cause.into())
+        } else {
+            Err(self.refuse(node, state, 0, cause))
+        }
+    }
+}

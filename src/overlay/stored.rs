@@ -1,0 +1,57 @@
+//! The three ways in which a commit changes the stored file. Each returns its new stamp.
+
+use std::sync::Arc;
+
+use super::node::{Link, State};
+use super::{Node, Overlay, Result};
+use crate::disk::{self, Stamp};
+use crate::project::{Method, Save, SaveError};
+
+impl Overlay {
+    /// A save that changes no byte still counts as one, for `make`.
+    pub(super) fn touch(&self, state: &mut State) -> Result<Stamp> {
+        let file = &state.opened()?.file;
+        disk::touch(file)?;
+        Ok(disk::stat(file)?.stamp)
+    }
+
+    pub(super) fn append_stored(
+        &self,
+        node: &Node,
+        state: &mut State,
+        addition: &[u8],
+    ) -> Result<Stamp> {
+        let size = state.facts.as_ref().map_or(0, |facts| facts.stamp.size);
+        let file = &state.opened()?.file;
+        self.project.append(&node.path(), file, size, addition)?;
+        let stat = disk::stat(file)?;
+        // Replaced at the last moment, the file that got the addition is gone.
+        if stat.links == 0 && node.link() == Link::Named {
+            return Err(SaveError::Conflict.into());
+        }
+        Ok(stat.stamp)
+    }
+
+    pub(super) fn replace_stored(
+        &self,
+        node: &Node,
+        state: &mut State,
+        bytes: &[u8],
+        must_be_unchanged: bool,
+        durable: bool,
+    ) -> Result<Stamp> {
+        let is_named = node.link() == Link::Named;
+        let expected =
+            state.facts.as_ref().map(|facts| facts.stamp).filter(|_| must_be_unchanged && is_named);
+        let method =
+            if is_named && state.raw_writers == 0 { Method::Replace } else { Method::InPlace };
+        let (path, open) = (node.path(), state.opened()?);
+        let save = Save { path: &path, file: &open.file, expected, bytes, method, durable };
+        if let Some(replacement) = self.project.save(save)? {
+            open.file = Arc::new(replacement);
+        }
+        let stamp = disk::stat(&open.file)?.stamp;
+        open.id = stamp.id;
+        Ok(stamp)
+    }
+}
