@@ -12,6 +12,7 @@ use super::errno::error;
 use super::inodes::{Inode, Inodes};
 use super::locks::Locks;
 use super::opening::Redirects;
+use super::symlinks::Rebased;
 use super::watcher::Watcher;
 use crate::overlay::{Error, Handle, Overlay, Result};
 
@@ -27,6 +28,7 @@ pub(super) struct Adapter {
     pub redirects: Redirects,
     pub callers: Callers,
     pub locks: Locks,
+    pub rebased: Rebased,
     pub watcher: Watcher,
     pub notifier: OnceLock<Notifier>,
 }
@@ -53,6 +55,7 @@ impl Adapter {
             handles: RwLock::default(),
             redirects: Redirects::default(),
             locks: Locks::default(),
+            rebased: Rebased::default(),
             notifier: OnceLock::new(),
         })
     }

@@ -1,15 +1,11 @@
 //! Lookups and `stat`: what each caller is told, and how long the kernel may keep it.
 
-use std::ffi::{OsStr, OsString};
-use std::io;
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::OsStr;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use fuser::{FileAttr, FileHandle, FileType, INodeNo};
-use rustix::fs::OFlags;
 
 use super::adapter::Adapter;
 use super::inodes::{Inode, version};
@@ -266,43 +262,6 @@ impl Adapter {
             && parent.is_some_and(|parent| self.watcher.is_watched(&parent))
     }
 
-    /// An absolute link into the source leads into the mount, except for raw callers.
-    pub fn read_link(&self, thread: u32, inode: INodeNo) -> Result<PathBuf> {
-        let target = self.stored_target(&self.inode(inode)?.node)?;
-        let is_view = || self.callers.identify(&self.overlay, thread).writing_side() == Side::View;
-        Ok(self.target_in_mount(&target).filter(|_| is_view()).unwrap_or(target))
-    }
-
-    fn stored_target(&self, link: &Node) -> Result<PathBuf> {
-        let read = |root: &crate::disk::Root, path: &Path| -> io::Result<PathBuf> {
-            let target =
-                rustix::fs::readlinkat(root.open_with(path, OFlags::PATH, 0)?, "", Vec::new())?;
-            Ok(OsString::from_vec(target.into_bytes()).into())
-        };
-        // It has been removed, or is no longer a link.
-        self.overlay.with_path(link, read).map_err(|error| match error {
-            Error::Io(error) if crate::disk::is_gone(&error) => Error::Stale,
-            error => error,
-        })
-    }
-
-    fn target_in_mount(&self, target: &Path) -> Option<PathBuf> {
-        let source = self.overlay.project().root().path();
-        rebase(target, source, &self.mountpoint).filter(|_| source != self.mountpoint)
-    }
-
-    fn with_link_size(&self, node: &Node, attributes: Attributes) -> Attributes {
-        let target = (node.kind() == Kind::Link).then(|| self.stored_target(node).ok()).flatten();
-        match target.and_then(|target| self.target_in_mount(&target)) {
-            Some(shown) => Attributes {
-                size: shown.as_os_str().len() as u64,
-                is_same_for_all: false,
-                ..attributes
-            },
-            None => attributes,
-        }
-    }
-
     pub fn file_attributes(&self, attributes: &Attributes) -> FileAttr {
         let metadata = &attributes.stored.metadata;
         FileAttr {
@@ -315,7 +274,7 @@ impl Adapter {
             },
             atime: metadata.accessed().unwrap_or(attributes.modified),
             mtime: attributes.modified,
-            ctime: attributes.stored.stamp.changed,
+            ctime: attributes.changed,
             crtime: SystemTime::UNIX_EPOCH,
             kind: FileType::from_std(metadata.file_type()).unwrap_or(FileType::RegularFile),
             perm: (metadata.mode() & 0o7777) as u16,
@@ -329,14 +288,6 @@ impl Adapter {
             flags: 0,
         }
     }
-}
-
-/// `path` with its start `from` replaced by `to`, and the rest spelled as it was.
-pub(super) fn rebase(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
-    let rest =
-        path.as_os_str().as_encoded_bytes().strip_prefix(from.as_os_str().as_encoded_bytes())?;
-    let rebased = || OsString::from_vec([to.as_os_str().as_encoded_bytes(), rest].concat()).into();
-    (rest.is_empty() || rest.starts_with(b"/")).then(rebased)
 }
 
 fn ttl(attributes: &Attributes, is_watched: impl FnOnce() -> bool) -> Duration {

@@ -11,7 +11,7 @@ use fuser::{FileHandle, FileType, FopenFlags, INodeNo, OpenFlags, Owner};
 use rustix::fs::{self, AtFlags, Gid, OFlags, Uid};
 
 use super::adapter::Adapter;
-use super::attributes::{Entry, rebase};
+use super::attributes::Entry;
 use super::opening::access;
 use crate::disk::{self, Root};
 use crate::overlay::{Error, Mode, Result, Side};
@@ -86,13 +86,9 @@ impl Adapter {
         self.make(new, |dir, name| fs::mknodat(dir, name, kind, mode, device.into()))
     }
 
-    /// An absolute link into the mount is stored as one into the source, where it stays good.
     pub fn make_symlink(&self, new: NewName<'_>, target: &Path) -> Result<Entry> {
-        let is_view =
-            || self.callers.identify(&self.overlay, new.thread).writing_side() == Side::View;
-        let stored = rebase(target, &self.mountpoint, self.overlay.project().root().path())
-            .filter(|_| is_view());
-        self.make(new, |dir, name| fs::symlinkat(stored.as_deref().unwrap_or(target), dir, name))
+        let target = self.target_to_store(new.thread, target);
+        self.make(new, |dir, name| fs::symlinkat(&target, dir, name))
     }
 
     pub fn make_link(&self, new: NewName<'_>, original: INodeNo) -> Result<Entry> {

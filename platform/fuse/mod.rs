@@ -30,6 +30,7 @@ mod procfs;
 mod requests;
 mod serve;
 mod supervise;
+mod symlinks;
 mod unmount;
 mod watcher;
 

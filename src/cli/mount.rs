@@ -131,7 +131,7 @@ pub fn run(mut args: Args) -> Result<ExitCode, Failure> {
     args.apply_options()?;
     let Args { source, mountpoint, read_only, allow_other, view, .. } = args;
     let report = |mountpoint: &Path| {
-        anstream::eprintln!(
+        anstream::println!(
             "{} is mounted at {}",
             terminal::path(&source),
             terminal::path(mountpoint)

@@ -46,6 +46,10 @@ pub fn detect(bytes: &[u8], hints: &Hints) -> Detection {
     if tally.is_ascii {
         return text(Encoding::Ascii, false, Reason::Ascii);
     }
+    // One byte on its own could be anything.
+    if bytes.len() == 1 && hints.rule.is_none() {
+        return not_text;
+    }
     let has_gb18030_bom = bytes.starts_with(gb18030::BOM);
     // A rule that no such bytes can meet says nothing of how to read them.
     match hints.rule.filter(|&rule| rule != Encoding::Ascii && !wide::is_wide(rule)) {

@@ -18,6 +18,7 @@ pub struct Attributes {
     pub stored: Stat,
     pub size: u64,
     pub modified: SystemTime,
+    pub changed: SystemTime,
     /// Both sides have the same bytes, and no edit is under way that could part them.
     pub is_same_for_all: bool,
     /// It is not text, so the two sides can be one file.
@@ -33,6 +34,7 @@ impl Attributes {
         Self {
             size: stored.stamp.size,
             modified: stored.stamp.modified,
+            changed: stored.stamp.changed,
             is_same_for_all: true,
             is_opaque: true,
             version: 0,
@@ -55,8 +57,10 @@ impl Attributes {
         if let Some(draft) = state.draft() {
             (attributes.size, attributes.is_opaque) = (draft.len(), false);
             attributes.is_same_for_all = false;
-            attributes.modified =
-                draft.changed_at.filter(|_| draft.is_dirty()).unwrap_or(attributes.modified);
+            if let Some(written) = draft.changed_at.filter(|_| draft.is_dirty()) {
+                (attributes.modified, attributes.changed) =
+                    (written, written.max(attributes.changed));
+            }
         }
         attributes
     }
