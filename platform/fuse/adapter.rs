@@ -13,6 +13,7 @@ use super::inodes::{Inode, Inodes};
 use super::locks::Locks;
 use super::opening::Redirects;
 use super::symlinks::Rebased;
+use super::turns::Turns;
 use super::watcher::Watcher;
 use crate::overlay::{Error, Handle, Overlay, Result};
 
@@ -28,6 +29,7 @@ pub(super) struct Adapter {
     pub redirects: Redirects,
     pub callers: Callers,
     pub locks: Locks,
+    pub turns: Turns,
     pub rebased: Rebased,
     pub watcher: Watcher,
     pub notifier: OnceLock<Notifier>,
@@ -55,6 +57,7 @@ impl Adapter {
             handles: RwLock::default(),
             redirects: Redirects::default(),
             locks: Locks::default(),
+            turns: Turns::new(),
             rebased: Rebased::default(),
             notifier: OnceLock::new(),
         })

@@ -80,10 +80,7 @@ impl Adapter {
         {
             return Ok((Side::Stored, Attributes::as_stored(stored)));
         }
-        let attributes = self
-            .overlay
-            .stat_if_known(node, &stored)
-            .map_or_else(|| self.overlay.stat(node), Ok)?;
+        let attributes = self.overlay.stat_found(node, stored)?;
         // A database that a raw program has mapped must be one file for everyone.
         let side = if is_twin_open && attributes.is_opaque { Side::Stored } else { Side::View };
         Ok((side, attributes))

@@ -88,10 +88,10 @@ impl Adapter {
         {
             return None;
         }
-        let read = || {
-            (stored.stamp.size <= LARGEST_READ_TO_LIST).then(|| self.overlay.stat(&node).ok())?
+        let attributes = match stored.stamp.size {
+            ..=LARGEST_READ_TO_LIST => self.overlay.stat_found(&node, stored).ok()?,
+            _ => self.overlay.stat_if_known(&node, &stored)?,
         };
-        let attributes = self.overlay.stat_if_known(&node, &stored).or_else(read)?;
         let entry = self.entry(&node, Side::View, attributes, is_watched);
         // The number in a listing has to be the one that `stat` shows.
         if !entry.has_own_number {

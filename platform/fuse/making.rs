@@ -1,4 +1,4 @@
-//! Makes files, directories, links and nodes.
+//! Makes names: for new files, directories, links and nodes, and by renaming.
 
 use std::ffi::OsStr;
 use std::fs::{File, Permissions};
@@ -13,7 +13,7 @@ use rustix::fs::{self, AtFlags, Gid, OFlags, Uid};
 use super::adapter::Adapter;
 use super::attributes::Entry;
 use super::opening::access;
-use crate::disk::{self, Root};
+use crate::disk::{self, IfTaken, Root};
 use crate::overlay::{Error, Mode, Result, Side};
 use crate::project::is_excluded;
 
@@ -101,6 +101,28 @@ impl Adapter {
         let entry = self.make(new, link);
         self.expire_attributes(&original);
         entry
+    }
+
+    pub fn rename(
+        &self,
+        thread: u32,
+        from: (INodeNo, &OsStr),
+        to: (INodeNo, &OsStr),
+        if_taken: IfTaken,
+    ) -> Result<()> {
+        let (from_dir, to_dir) = (self.inode(from.0)?, self.inode(to.0)?);
+        let process = self.callers.identify(&self.overlay, thread).process;
+        let new_path = to_dir.node.path().join(to.1);
+        let replaced = self.overlay.project().root().open_with(&new_path, OFlags::PATH, 0);
+        let renamed =
+            self.overlay.rename((&from_dir.node, from.1), (&to_dir.node, to.1), if_taken, process);
+        replaced.map(disk::close_later).unwrap_or_default();
+        // The new name may give the file another view.
+        for inode in self.overlay.known(&new_path).iter().flat_map(|node| self.inodes.all_of(node))
+        {
+            self.expire_attributes(&inode);
+        }
+        renamed
     }
 
     fn make(

@@ -17,6 +17,7 @@ mod callers;
 mod daemon;
 mod doctor;
 mod errno;
+mod expiry;
 mod inodes;
 mod listing;
 mod locks;
@@ -31,8 +32,10 @@ mod requests;
 mod serve;
 mod supervise;
 mod symlinks;
+mod turns;
 mod unmount;
 mod watcher;
+mod writing;
 
 pub use daemon::{announce_ready, start_daemon};
 pub use doctor::checks;

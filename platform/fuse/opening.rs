@@ -65,7 +65,9 @@ impl Adapter {
         let inode = self.inode(inode)?;
         let (path, access) = (inode.node.path(), access(flags));
         let mode = if is_excluded(&path) {
+            // Git opens this first, and then goes by what `stat` says.
             if path.ends_with("HEAD") {
+                self.catch_up();
                 self.callers.note_git_output(thread);
             }
             Mode { side: Side::View, access, process: thread }

@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use crate::programs::Process;
@@ -71,6 +72,12 @@ pub(super) fn has_descriptor(id: u32, file: &Path) -> bool {
 pub(super) fn process_ids() -> impl Iterator<Item = u32> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+pub(super) fn runnable_threads() -> Option<usize> {
+    let mut load = [0; 64];
+    fs::File::open("/proc/loadavg").ok()?.read_at(&mut load, 0).ok()?;
+    std::str::from_utf8(&load).ok()?.split([' ', '/']).nth(3)?.parse().ok()
 }
 
 pub(super) fn watch_limit() -> Option<usize> {

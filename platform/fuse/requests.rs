@@ -16,12 +16,12 @@ use rustix::fs;
 
 use super::adapter::Adapter;
 use super::attributes::Entry;
-use super::errno::{errno, error};
+use super::errno::errno;
 use super::locks::Range;
 use super::making::NewName;
 use super::metadata::drop_privileges;
-use crate::disk::{Access, IfTaken, read_attribute};
-use crate::overlay::{Position, Result};
+use crate::disk::{IfTaken, read_attribute};
+use crate::overlay::Result;
 
 /// Linux 5.10. Before it, expiring attributes does not outdate a reply that is on its way.
 pub(super) const OLDEST_PROTOCOL: Version = Version(7, 32);
@@ -66,12 +66,6 @@ fn new_name<'a>(
     NewName { thread: request.pid(), owner, parent, name }
 }
 
-impl Requests {
-    fn process(&self, request: &Request) -> u32 {
-        self.0.callers.identify(&self.0.overlay, request.pid()).process
-    }
-}
-
 impl Filesystem for Requests {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
         if config.kernel_abi() < OLDEST_PROTOCOL {
@@ -98,6 +92,7 @@ impl Filesystem for Requests {
     }
 
     fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        let _turn = self.0.turns.begin(request.pid());
         // A missing name is never cached: a file made outside has to be there for the next `open`.
         reply_entry(reply, self.0.look_up(request.pid(), parent, name));
     }
@@ -113,6 +108,7 @@ impl Filesystem for Requests {
         file: Option<FileHandle>,
         reply: ReplyAttr,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let (attributes, ttl) = or_reply!(reply, self.0.get_attributes(request.pid(), inode, file));
         reply.attr(&ttl, &attributes);
     }
@@ -126,17 +122,20 @@ impl Filesystem for Requests {
         drops_privileges: bool,
         reply: ReplyAttr,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let outcome = self.0.set_attributes(request.pid(), inode, changes, file, drops_privileges);
         let (attributes, ttl) = or_reply!(reply, outcome);
         reply.attr(&ttl, &attributes);
     }
 
-    fn access(&self, _: &Request, inode: INodeNo, mask: AccessFlags, reply: ReplyEmpty) {
+    fn access(&self, request: &Request, inode: INodeNo, mask: AccessFlags, reply: ReplyEmpty) {
+        let _turn = self.0.turns.begin(request.pid());
         let mask = fs::Access::from_bits_truncate(mask.bits() as u32);
         reply_empty(reply, self.0.on_stored_path(inode, |path| fs::access(path, mask)));
     }
 
     fn readlink(&self, request: &Request, inode: INodeNo, reply: ReplyData) {
+        let _turn = self.0.turns.begin(request.pid());
         let target = or_reply!(reply, self.0.read_link(request.pid(), inode));
         reply.data(target.as_os_str().as_encoded_bytes());
     }
@@ -154,6 +153,7 @@ impl Filesystem for Requests {
         _: &[SecurityContext<'_>],
         reply: ReplyEntry,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let new = new_name(request, Some(owner), parent, name);
         reply_entry(reply, self.0.make_node(new, kind, mode.bits().into(), device));
     }
@@ -169,6 +169,7 @@ impl Filesystem for Requests {
         _: &[SecurityContext<'_>],
         reply: ReplyEntry,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         reply_entry(
             reply,
             self.0.make_dir(new_name(request, Some(owner), parent, name), mode.bits().into()),
@@ -185,6 +186,7 @@ impl Filesystem for Requests {
         _: &[SecurityContext<'_>],
         reply: ReplyEntry,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         reply_entry(
             reply,
             self.0.make_symlink(new_name(request, Some(owner), parent, name), target),
@@ -199,15 +201,19 @@ impl Filesystem for Requests {
         name: &OsStr,
         reply: ReplyEntry,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         reply_entry(reply, self.0.make_link(new_name(request, None, parent, name), inode));
     }
 
     fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        let _turn = self.0.turns.begin(request.pid());
         let parent = or_reply!(reply, self.0.inode(parent));
-        reply_empty(reply, self.0.overlay.remove_file(&parent.node, name, self.process(request)));
+        let process = self.0.callers.identify(&self.0.overlay, request.pid()).process;
+        reply_empty(reply, self.0.overlay.remove_file(&parent.node, name, process));
     }
 
-    fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+    fn rmdir(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        let _turn = self.0.turns.begin(request.pid());
         let parent = or_reply!(reply, self.0.inode(parent));
         reply_empty(reply, self.0.overlay.remove_dir(&parent.node, name));
     }
@@ -223,24 +229,15 @@ impl Filesystem for Requests {
         _: Option<Owner>,
         reply: ReplyEmpty,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let if_taken = match flags {
             RenameFlags::RENAME_NOREPLACE => IfTaken::Fail,
             RenameFlags::RENAME_EXCHANGE => IfTaken::Exchange,
             _ if flags.is_empty() => IfTaken::Replace,
             _ => return reply.error(Errno::EINVAL),
         };
-        let (from, to) =
-            (or_reply!(reply, self.0.inode(parent)), or_reply!(reply, self.0.inode(new_parent)));
-        let renamed = self.0.overlay.rename(
-            (&from.node, name),
-            (&to.node, new_name),
-            if_taken,
-            self.process(request),
-        );
-        // The new name may give the file another view.
-        if let Some(node) = self.0.overlay.known(&to.node.path().join(new_name)) {
-            self.0.inodes.all_of(&node).iter().for_each(|inode| self.0.expire_attributes(inode));
-        }
+        let renamed =
+            self.0.rename(request.pid(), (parent, name), (new_parent, new_name), if_taken);
         reply_empty(reply, renamed);
     }
 
@@ -252,6 +249,7 @@ impl Filesystem for Requests {
         drops_privileges: bool,
         reply: ReplyOpen,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let (number, flags) = or_reply!(reply, self.0.open(request.pid(), inode, flags));
         if drops_privileges {
             self.0
@@ -275,6 +273,7 @@ impl Filesystem for Requests {
         _: &[SecurityContext<'_>],
         reply: ReplyCreate,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let new = new_name(request, Some(owner), parent, name);
         let (entry, file, flags) = or_reply!(reply, self.0.create(new, mode.bits().into(), flags));
         reply.created_with_ttls(
@@ -289,7 +288,7 @@ impl Filesystem for Requests {
 
     fn read(
         &self,
-        _: &Request,
+        request: &Request,
         _: INodeNo,
         file: FileHandle,
         offset: u64,
@@ -298,6 +297,7 @@ impl Filesystem for Requests {
         _: Option<LockOwner>,
         reply: ReplyData,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         let chunk = or_reply!(reply, self.0.overlay.read(&file.handle, offset, len as usize));
         reply.data(&chunk);
@@ -315,29 +315,14 @@ impl Filesystem for Requests {
         _: Option<LockOwner>,
         reply: ReplyWrite,
     ) {
-        let file = or_reply!(reply, self.0.open_file(file));
-        // A mapped page is written through any descriptor, whatever that was opened for.
-        let appends =
-            flags.0 & libc::O_APPEND != 0 && !write_flags.contains(WriteFlags::FUSE_WRITE_CACHE);
-        let position = if appends { Position::End } else { Position::At(offset) };
-        if write_flags.contains(WriteFlags::FUSE_WRITE_KILL_SUIDGID) {
-            or_reply!(reply, file.handle.with_file(drop_privileges));
-        }
-        let written = self.0.overlay.write(&file.handle, position, data, request.pid());
-        if file.is_uncached || appends {
-            let mut state = file.inode.state.lock();
-            state.is_cache_doubtful = true;
-            if state.handles.iter().any(|handle| handle.mode().access != Access::Write) {
-                self.0.watcher.expire_content(Arc::clone(&file.inode));
-            }
-        }
-        or_reply!(reply, written);
+        let _turn = self.0.turns.begin(request.pid());
+        or_reply!(reply, self.0.write(request.pid(), file, offset, data, write_flags, flags));
         reply.written(data.len() as u32);
     }
 
     fn fallocate(
         &self,
-        _: &Request,
+        request: &Request,
         _: INodeNo,
         file: FileHandle,
         offset: u64,
@@ -345,43 +330,34 @@ impl Filesystem for Requests {
         mode: FallocateFlags,
         reply: ReplyEmpty,
     ) {
-        let file = or_reply!(reply, self.0.open_file(file));
-        let flags = fs::FallocateFlags::from_bits_retain(mode.bits() as u32);
-        let allocate = |stored: &std::fs::File| Ok(fs::fallocate(stored, flags, offset, len)?);
-        let outcome = match mode {
-            FallocateFlags::FALLOC_FL_KEEP_SIZE => {
-                self.0.overlay.allocate(&file.handle, None, allocate)
-            }
-            _ if mode.is_empty() => {
-                self.0.overlay.allocate(&file.handle, Some(offset + len), allocate)
-            }
-            _ => Err(error(libc::EOPNOTSUPP)),
-        };
-        reply_empty(reply, outcome);
+        let _turn = self.0.turns.begin(request.pid());
+        reply_empty(reply, self.0.allocate(file, offset, len, mode));
     }
 
     fn flush(
         &self,
-        _: &Request,
+        request: &Request,
         _: INodeNo,
         file: FileHandle,
         owner: LockOwner,
         reply: ReplyEmpty,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         let flushed = self.0.overlay.flush(&file.handle);
         self.0.locks.flush(&file.handle, owner);
         reply_empty(reply, flushed);
     }
 
-    fn fsync(&self, _: &Request, _: INodeNo, file: FileHandle, _: bool, reply: ReplyEmpty) {
+    fn fsync(&self, request: &Request, _: INodeNo, file: FileHandle, _: bool, reply: ReplyEmpty) {
+        let _turn = self.0.turns.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         reply_empty(reply, self.0.overlay.sync(&file.handle));
     }
 
     fn release(
         &self,
-        _: &Request,
+        request: &Request,
         _: INodeNo,
         file: FileHandle,
         _: OpenFlags,
@@ -389,6 +365,7 @@ impl Filesystem for Requests {
         _: bool,
         reply: ReplyEmpty,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         self.0.release(file);
         reply.ok();
     }
@@ -400,17 +377,19 @@ impl Filesystem for Requests {
 
     fn readdirplus(
         &self,
-        _: &Request,
+        request: &Request,
         dir: INodeNo,
         _: FileHandle,
         offset: u64,
         mut reply: ReplyDirectoryPlus,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         or_reply!(reply, self.0.list(dir, offset, &mut reply));
         reply.ok();
     }
 
-    fn fsyncdir(&self, _: &Request, dir: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+    fn fsyncdir(&self, request: &Request, dir: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+        let _turn = self.0.turns.begin(request.pid());
         let opened = self
             .0
             .on_stored_path(dir, |path| fs::open(path, fs::OFlags::CLOEXEC, fs::Mode::empty()));
@@ -418,26 +397,36 @@ impl Filesystem for Requests {
         reply_empty(reply, dir.sync_all().map_err(Into::into));
     }
 
-    fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
+    fn statfs(&self, request: &Request, _: INodeNo, reply: ReplyStatfs) {
+        let _turn = self.0.turns.begin(request.pid());
         let s = or_reply!(reply, self.0.on_stored_path(INodeNo::ROOT, |path| fs::statvfs(path)));
         let (block, name, fragment) = (s.f_bsize as u32, s.f_namemax as u32, s.f_frsize as u32);
         reply
             .statfs(s.f_blocks, s.f_bfree, s.f_bavail, s.f_files, s.f_ffree, block, name, fragment);
     }
 
-    fn getxattr(&self, _: &Request, inode: INodeNo, name: &OsStr, size: u32, reply: ReplyXattr) {
+    fn getxattr(
+        &self,
+        request: &Request,
+        inode: INodeNo,
+        name: &OsStr,
+        size: u32,
+        reply: ReplyXattr,
+    ) {
+        let _turn = self.0.turns.begin(request.pid());
         let get = |path: &Path| read_attribute(|buffer| fs::getxattr(path, name, buffer));
         reply_sized(reply, size, self.0.on_stored_path(inode, get));
     }
 
-    fn listxattr(&self, _: &Request, inode: INodeNo, size: u32, reply: ReplyXattr) {
+    fn listxattr(&self, request: &Request, inode: INodeNo, size: u32, reply: ReplyXattr) {
+        let _turn = self.0.turns.begin(request.pid());
         let list = |path: &Path| read_attribute(|buffer| fs::listxattr(path, buffer));
         reply_sized(reply, size, self.0.on_stored_path(inode, list));
     }
 
     fn setxattr(
         &self,
-        _: &Request,
+        request: &Request,
         inode: INodeNo,
         name: &OsStr,
         value: &[u8],
@@ -446,6 +435,7 @@ impl Filesystem for Requests {
         _: bool,
         reply: ReplyEmpty,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let flags = fs::XattrFlags::from_bits_retain(flags.bits() as u32);
         let outcome = self.0.on_stored_path(inode, |path| fs::setxattr(path, name, value, flags));
         // An access control list changes the mode.
@@ -453,13 +443,14 @@ impl Filesystem for Requests {
         reply_empty(reply, outcome);
     }
 
-    fn removexattr(&self, _: &Request, inode: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+    fn removexattr(&self, request: &Request, inode: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        let _turn = self.0.turns.begin(request.pid());
         reply_empty(reply, self.0.on_stored_path(inode, |path| fs::removexattr(path, name)));
     }
 
     fn getlk(
         &self,
-        _: &Request,
+        request: &Request,
         _: INodeNo,
         file: FileHandle,
         owner: LockOwner,
@@ -468,6 +459,7 @@ impl Filesystem for Requests {
         kind: LockType,
         reply: ReplyLock,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         let (found, process) = or_reply!(
             reply,
@@ -489,6 +481,7 @@ impl Filesystem for Requests {
         waits: bool,
         reply: ReplyEmpty,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         let attempt = or_reply!(
             reply,
@@ -508,6 +501,7 @@ impl Filesystem for Requests {
         waits: bool,
         reply: ReplyEmpty,
     ) {
+        let _turn = self.0.turns.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         let attempt = or_reply!(reply, self.0.locks.whole_file(&file.handle, kind));
         self.0.locks.acquire(request.request_id(), attempt, waits, reply);

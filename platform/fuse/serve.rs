@@ -1,6 +1,7 @@
 //! Mounts a project, and serves it until it is unmounted or told to stop.
 
 use std::io;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -14,7 +15,7 @@ use signal_hook::iterator::Signals;
 use super::adapter::Adapter;
 use super::mount_table::{self, SUBTYPE};
 use super::requests::Requests;
-use super::{doctor, unmount};
+use super::{doctor, turns, unmount};
 use crate::platform::{MountOptions, Problem};
 
 /// How long a signal waits for saves that are under way.
@@ -51,9 +52,7 @@ pub fn serve(
 
 pub(super) fn session_config() -> Config {
     let mut config = Config::default();
-    // More than there are cores, since a request may wait for the disk or for another request.
-    config.n_threads =
-        Some(thread::available_parallelism().map_or(4, |cores| (cores.get() + 2).min(16)));
+    config.n_threads = Some(turns::threads());
     config
 }
 
@@ -106,6 +105,7 @@ pub(super) fn run_session(
     let adapter = Arc::new(adapter);
     let session = mount(Requests(Arc::clone(&adapter)))?;
     adapter.notifier.get_or_init(|| session.notifier());
+    adapter.turns.device.set(session.as_fd().try_clone_to_owned()?).unwrap_or_default();
     let (project, mountpoint) = (adapter.overlay.project(), &adapter.mountpoint);
     // A mount that `status` cannot list is still a mount.
     let _registration = project.state().register_mount(project.root().path(), mountpoint).ok();

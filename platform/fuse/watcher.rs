@@ -1,37 +1,28 @@
-//! Tells the kernel to drop what it has cached, when the source changes.
+//! The watches on the source's directories, and the queue of notices for the kernel.
 //!
 //! Events are only a way to cache for longer: `open` always checks the source, and where no
 //! events come, nothing is cached for as long as a second.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::io;
-use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use parking_lot::{Mutex, RwLock};
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 use rustix::fs::OFlags;
-use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 
-use super::adapter::Adapter;
 use super::inodes::Inode;
 use super::procfs;
 use crate::disk;
-use crate::overlay::{Kind, Node, Overlay, Side};
-use crate::project::is_own_temporary;
+use crate::overlay::{Kind, Node, Overlay};
 
 /// Bounds what events cannot report, such as a write through a hard link made elsewhere.
 pub(super) const WATCHED_TTL: Duration = Duration::from_secs(300);
 pub(super) const UNWATCHED_TTL: Duration = Duration::from_millis(700);
-/// A reply that was on its way at the time of an event is expired by a second notice.
-const SECOND_NOTICE: Duration = Duration::from_millis(250);
-/// Events that come within this time of others are handled together.
-const BATCH: Duration = Duration::from_millis(2);
 
 /// File systems that only this machine changes: ext4, XFS, Btrfs, tmpfs, F2FS, ZFS, bcachefs,
 /// overlayfs, FAT, exFAT and NTFS.
@@ -49,7 +40,7 @@ const LOCAL_FILE_SYSTEMS: [u32; 11] = [
     0x7366_746E,
 ];
 
-enum Task {
+pub(super) enum Task {
     Changed(Arc<Node>),
     Content(Arc<Inode>),
     Name(Arc<Node>),
@@ -64,12 +55,14 @@ struct Watches {
 
 pub(super) struct Watcher {
     /// None if the user has no instance left.
-    inotify: Option<OwnedFd>,
+    pub inotify: Option<OwnedFd>,
     watches: RwLock<Watches>,
     /// Half of the user's, so that editors still get theirs.
     most_watches: usize,
     tasks: Mutex<BTreeMap<Instant, Vec<Task>>>,
     wake: OwnedFd,
+    /// Held from reading events until they have been acted on.
+    pub reading: Mutex<()>,
 }
 
 impl Watcher {
@@ -79,6 +72,7 @@ impl Watcher {
             watches: RwLock::default(),
             most_watches: procfs::watch_limit().unwrap_or(0) / 2,
             tasks: Mutex::default(),
+            reading: Mutex::default(),
             wake: eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?,
         })
     }
@@ -118,6 +112,10 @@ impl Watcher {
         watch.is_some()
     }
 
+    pub fn dir_of(&self, watch: i32) -> Option<Arc<Node>> {
+        self.watches.read().dirs.get(&watch).cloned()
+    }
+
     pub fn unwatch(&self, dir: &Node) {
         if dir.kind() != Kind::Directory {
             return;
@@ -145,7 +143,7 @@ impl Watcher {
         self.schedule(UNWATCHED_TTL, Task::Content(dir));
     }
 
-    fn schedule(&self, delay: Duration, task: Task) {
+    pub fn schedule(&self, delay: Duration, task: Task) {
         let (mut tasks, due) = (self.tasks.lock(), Instant::now() + delay);
         if tasks.first_key_value().is_none_or(|(first, _)| due < *first) {
             rustix::io::write(&self.wake, &1u64.to_ne_bytes()).unwrap_or_default();
@@ -154,7 +152,7 @@ impl Watcher {
     }
 
     /// Sleeps until there is an event or a task is due.
-    fn wait(&self) {
+    pub fn wait(&self) {
         let next = self.tasks.lock().first_key_value().map(|(due, _)| *due);
         let timeout = next
             .and_then(|due| Timespec::try_from(due.saturating_duration_since(Instant::now())).ok());
@@ -167,116 +165,9 @@ impl Watcher {
         rustix::io::read(&self.wake, &mut [0; 8]).unwrap_or_default();
     }
 
-    fn take_due(&self) -> impl Iterator<Item = Task> {
+    pub fn take_due(&self) -> impl Iterator<Item = Task> {
         let mut tasks = self.tasks.lock();
         let later = tasks.split_off(&Instant::now());
         std::mem::replace(&mut *tasks, later).into_values().flatten()
-    }
-}
-
-impl Adapter {
-    /// Runs for as long as the process. Notices that could deadlock inside a request come from here.
-    pub fn watch_source(&self) -> ! {
-        loop {
-            self.watcher.wait();
-            let changed = self.changed_nodes();
-            for node in &changed {
-                self.expire(node);
-                self.watcher.schedule(SECOND_NOTICE, Task::Changed(Arc::clone(node)));
-            }
-            for task in self.watcher.take_due() {
-                match task {
-                    Task::Changed(node) => self.expire(&node),
-                    Task::Content(inode) => self.expire_content(&inode),
-                    Task::Name(node) => self.expire_name(&node),
-                }
-            }
-            std::thread::sleep(BATCH);
-        }
-    }
-
-    fn changed_nodes(&self) -> Vec<Arc<Node>> {
-        let Some(inotify) = &self.watcher.inotify else { return Vec::new() };
-        let mut buffer = [MaybeUninit::uninit(); 16 * 1024];
-        let mut events = inotify::Reader::new(inotify, &mut buffer);
-        let (mut changed, mut seen) = (Vec::new(), HashSet::default());
-        let mut add = |node: Arc<Node>| changed.extend(seen.insert(node.id()).then_some(node));
-        let (project, mut has_lost_track) = (self.overlay.project(), false);
-        let epoch = project.rules_epoch();
-        // Bounded, so that a stream of events cannot put off the notices for the first ones.
-        for count in 0.. {
-            if count > 10_000 && events.is_buffer_empty() {
-                break;
-            }
-            let Ok(event) = events.next() else { break };
-            let flags = event.events();
-            has_lost_track |= flags.intersects(ReadFlags::QUEUE_OVERFLOW | ReadFlags::UNMOUNT);
-            let Some(dir) = self.watcher.watches.read().dirs.get(&event.wd()).cloned() else {
-                continue;
-            };
-            let name = event.file_name().map(|name| OsStr::from_bytes(name.to_bytes()));
-            let Some(path) =
-                name.filter(|name| !is_own_temporary(name)).map(|name| dir.path().join(name))
-            else {
-                if flags.contains(ReadFlags::IGNORED) {
-                    self.watcher.unwatch(&dir);
-                }
-                name.is_none().then(|| add(dir));
-                continue;
-            };
-            project.notice_change(&path);
-            let renames =
-                ReadFlags::CREATE | ReadFlags::DELETE | ReadFlags::MOVED_FROM | ReadFlags::MOVED_TO;
-            if flags.intersects(renames) {
-                add(dir);
-            }
-            if flags.intersects(renames) && flags.contains(ReadFlags::ISDIR) {
-                for node in self.overlay.known_subtree(&path) {
-                    self.watcher.unwatch(&node);
-                    add(node);
-                }
-            } else if let Some(node) = self.overlay.known(&path) {
-                add(node);
-            }
-        }
-        if has_lost_track || project.rules_epoch() != epoch {
-            for node in self.overlay.known_subtree("".as_ref()) {
-                self.watcher.unwatch(&node);
-                add(node);
-            }
-        }
-        changed
-    }
-
-    fn expire(&self, node: &Node) {
-        for inode in self.inodes.all_of(node) {
-            if node.kind() == Kind::Directory {
-                self.expire_content(&inode);
-                continue;
-            }
-            self.expire_attributes(&inode);
-            // A reader that stays within the size that it knows sends no request by itself.
-            let state = inode.state.lock();
-            let reader = state.handles.first().cloned().filter(|_| !state.has_writer());
-            drop(state);
-            if let Some(reader) = reader {
-                self.describe(0, &inode, Some(&reader)).map(drop).unwrap_or_default();
-            }
-        }
-    }
-
-    fn expire_content(&self, inode: &Inode) {
-        self.notifier.get().and_then(|notifier| notifier.inval_inode(inode.number, 0, 0).ok());
-    }
-
-    fn expire_name(&self, node: &Node) {
-        let path = node.path();
-        let parent = path.parent().and_then(|parent| self.overlay.known(parent));
-        let parent = parent.and_then(|parent| self.inodes.current(&parent, Side::View));
-        if let (Some(notifier), Some(parent), Some(name)) =
-            (self.notifier.get(), parent, path.file_name())
-        {
-            notifier.inval_entry(parent.number, name).unwrap_or_default();
-        }
     }
 }

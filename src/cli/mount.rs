@@ -1,4 +1,5 @@
 use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -131,11 +132,14 @@ pub fn run(mut args: Args) -> Result<ExitCode, Failure> {
     args.apply_options()?;
     let Args { source, mountpoint, read_only, allow_other, view, .. } = args;
     let report = |mountpoint: &Path| {
-        anstream::println!(
-            "{} is mounted at {}",
-            terminal::path(&source),
-            terminal::path(mountpoint)
-        );
+        // Scripts and mount(8) expect silence when all is well.
+        if io::stderr().is_terminal() {
+            anstream::eprintln!(
+                "{} is mounted at {}",
+                terminal::path(&source),
+                terminal::path(mountpoint)
+            );
+        }
     };
     let requester = args.daemon_of.unwrap_or_else(std::process::id);
     let options = MountOptions {
@@ -157,10 +161,7 @@ pub fn run(mut args: Args) -> Result<ExitCode, Failure> {
             .args(allow_other.then_some("--allow-other"));
         daemon.arg("--").args([&source, &mountpoint]);
         platform::start_daemon(daemon)?;
-        // mount(8) is silent when all is well.
-        if args.options.is_empty() {
-            report(&mountpoint);
-        }
+        report(&mountpoint);
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,12 +1,16 @@
 //! File access that stays inside one directory, with the same interface on each system.
 
 #[cfg(unix)]
+mod closer;
+#[cfg(unix)]
 mod unix;
 
 use std::fs::{File, Metadata};
 use std::io;
 use std::time::{Duration, SystemTime};
 
+#[cfg(unix)]
+pub use closer::close_later;
 #[cfg(unix)]
 pub use unix::*;
 

@@ -244,10 +244,8 @@ impl Overlay {
 
     fn cache(&self, node: &Node, document: Arc<Document>, is_sure: bool) -> Shape {
         let (stored, view) = (document.stored(), document.view().as_bytes());
-        let (shape, bytes) =
-            (TextShape::new(document.charset(), stored, view, is_sure), document.memory());
-        let evicted = self.documents.lock().put(node.id, document, bytes);
-        drop(evicted);
+        let shape = TextShape::new(document.charset(), stored, view, is_sure);
+        self.documents.lock().put(node.id, document);
         Shape::Text(shape)
     }
 

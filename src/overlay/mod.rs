@@ -14,6 +14,7 @@ mod commit;
 mod convert;
 mod copies;
 mod direct;
+mod documents;
 mod draft;
 mod drafting;
 mod error;
@@ -32,8 +33,6 @@ mod stored;
 mod vanished;
 mod write;
 
-use std::sync::Arc;
-
 pub use caller::{Caller, Side};
 pub use error::{Error, Result};
 pub use node::{Kind, Node};
@@ -43,9 +42,7 @@ pub use read::Chunk;
 pub use stat::Attributes;
 pub use write::Position;
 
-use self::byte_lru::ByteLru;
 use crate::project::Project;
-use crate::text::Document;
 
 pub const DEFAULT_CACHE_BYTES: usize = 256 << 20;
 
@@ -54,8 +51,7 @@ pub struct Overlay {
     /// Held shared while a path is in use, and exclusively while one is taken from a file.
     names: RwLock<()>,
     nodes: Mutex<nodes::Nodes>,
-    /// By node.
-    documents: Mutex<ByteLru<u64, Arc<Document>>>,
+    documents: Mutex<documents::Documents>,
     vanished: Mutex<vanished::Vanished>,
     reads: Mutex<copies::Reads>,
 }
@@ -68,7 +64,7 @@ impl Overlay {
             project,
             names: RwLock::default(),
             nodes: Mutex::default(),
-            documents: Mutex::new(ByteLru::new(cache_bytes)),
+            documents: Mutex::new(documents::Documents::new(cache_bytes)),
             vanished: Mutex::default(),
             reads: Mutex::default(),
         }

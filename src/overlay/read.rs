@@ -72,6 +72,9 @@ impl Overlay {
         };
         state.opened()?.document = Some(Arc::clone(&document));
         let range = within(document.view().as_bytes(), offset, offset.saturating_add(len as u64));
+        if range.end == document.view().len() {
+            self.documents.lock().mark_read(node.id);
+        }
         Ok(Chunk::Cached(document, range))
     }
 }

@@ -103,11 +103,24 @@ impl Overlay {
         Ok(Attributes::of(&state, stored))
     }
 
-    /// The same from a `stored` that was just taken, if that takes no reading and no waiting.
+    /// The same from a `stored` that was just found, if that takes no reading and no waiting.
     pub fn stat_if_known(&self, node: &Node, stored: &Stat) -> Option<Attributes> {
         let state = node.state.try_lock().filter(|state| state.open.is_none())?;
         let is_known = node.kind != Kind::File || self.knows(node, &state, stored.stamp);
         is_known.then(|| Attributes::of(&state, stored.clone()))
+    }
+
+    /// The same from a `stored` that was just found, which saves looking again.
+    pub fn stat_found(&self, node: &Node, stored: Stat) -> Result<Attributes> {
+        let names = self.names.read();
+        let mut state = node.state.lock();
+        // A writer may have replaced the file since it was found.
+        if state.open.is_some() {
+            drop((state, names));
+            return self.stat(node);
+        }
+        let stored = self.observe(node, &mut state, stored, None)?;
+        Ok(Attributes::of(&state, stored))
     }
 
     /// The file that has the node's name now, as it is stored. Reads no content.

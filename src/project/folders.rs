@@ -85,6 +85,10 @@ impl Folder {
         self.survey.0[0].is_some() || self.survey.1.contains(&true)
     }
 
+    pub fn has_rule_files(&self) -> bool {
+        self.survey.0.iter().any(Option::is_some)
+    }
+
     pub fn is_git_top(&self) -> bool {
         self.survey.1[0]
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::census::{Scope, Votes};
+use super::folders::Folders;
 use super::rules::Rules;
 use super::{Project, SaveError, TEXT_LIMIT, is_excluded, names};
 use crate::detect::{self, Hints};
@@ -45,7 +46,9 @@ impl Project {
     /// plan can change once, when `written` stops being ASCII.
     pub fn plan(&self, path: &Path, base: Option<&Arc<Document>>, written: &[u8]) -> Plan {
         // Rule files are often made an instant before the files that they are for.
-        let rules = self.rules_within(self.absolute(path), Duration::from_millis(5));
+        let has_format = base.is_some_and(|base| base.charset().encoding != Encoding::Ascii);
+        let patience = if has_format { Folders::PATIENCE } else { Duration::from_millis(5) };
+        let rules = self.rules_within(self.absolute(path), patience);
         if is_excluded(path) || rules.own.raw {
             return Plan::AsWritten;
         }

@@ -31,10 +31,13 @@ impl Rules {
     /// From `.gitattributes` and from `.editorconfig`. Git enforces its own, so that is first.
     pub fn declared(&self) -> [Setting; 2] {
         let (mut git, mut editor) = (Setting::default(), Setting::default());
-        for folder in self.up_to(Folder::is_git_top).iter().rev() {
+        let has_rules = |folder: &&Arc<Folder>| folder.has_rule_files();
+        for folder in self.up_to(Folder::is_git_top).iter().filter(has_rules).rev() {
             folder.attributes.apply(self.path_from(folder), &mut git);
         }
-        for folder in self.up_to(|folder| folder.editorconfig.is_root).iter().rev() {
+        for folder in
+            self.up_to(|folder| folder.editorconfig.is_root).iter().filter(has_rules).rev()
+        {
             folder.editorconfig.apply(self.path_from(folder), &mut editor);
         }
         [git, editor]

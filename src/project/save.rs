@@ -60,6 +60,8 @@ impl Project {
             }
             self.check_unchanged(save)?;
             self.root.rename(temporary, save.path, IfTaken::Replace)?;
+            #[cfg(unix)]
+            save.file.try_clone().map(disk::close_later).unwrap_or_default();
             if save.durable {
                 // The file is saved; not every file system can sync a directory.
                 self.root.sync_name(save.path).unwrap_or_default();

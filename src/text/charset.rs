@@ -57,7 +57,7 @@ impl Charset {
 
     /// The view of `stored`, and the number of sequences in it that do not decode.
     pub fn view(self, stored: &[u8]) -> (String, usize) {
-        let mut text = String::with_capacity(stored.len() + stored.len() / 8);
+        let mut text = String::with_capacity(stored.len() + stored.len() / 4);
         let mut malformed = 0;
         if self.mixed_with.is_none() {
             malformed = self.encoding.decode(self.body(stored), &mut text);

@@ -193,14 +193,18 @@ pub(super) fn fold_endings(text: String) -> String {
     if memchr(b'\n', text.as_bytes()).is_none() {
         return text.replace('\r', "\n");
     }
-    let mut folded = String::with_capacity(text.len());
-    let mut start = 0;
-    for end in memchr_iter(b'\n', text.as_bytes()) {
-        folded.push_str(text[start..end].trim_end_matches('\r'));
-        start = end;
+    let mut bytes = text.into_bytes();
+    let (mut start, mut len) = (0, 0);
+    while let Some(cr) = memchr(b'\r', &bytes[start..]).map(|found| start + found) {
+        let after = cr + bytes[cr..].iter().take_while(|&&byte| byte == b'\r').count();
+        let end = if bytes.get(after) == Some(&b'\n') { cr } else { after };
+        bytes.copy_within(start..end, len);
+        (start, len) = (after, len + end - start);
     }
-    folded.push_str(&text[start..]);
-    folded
+    bytes.copy_within(start.., len);
+    bytes.truncate(len + bytes.len() - start);
+    // SAFETY: taking CRs out of UTF-8 leaves UTF-8.
+    unsafe { String::from_utf8_unchecked(bytes) }
 }
 
 #[cfg(test)]

@@ -63,21 +63,19 @@ impl Screen {
     }
 
     fn first_unmappable(&mut self, base: &Document, text: &str) -> Option<(usize, char)> {
-        text.char_indices().filter(|(_, character)| !character.is_ascii()).find(
-            |&(_, character)| {
-                let (word, bit) = (character as usize / 64, 1 << (character as usize % 64));
-                if self.passed.get(word).is_some_and(|bits| bits & bit != 0) {
-                    return false;
-                }
-                let in_base = || self.base_characters.get_or_init(|| base.view().chars().collect());
-                if !base.charset().encoding.holds(character) && !in_base().contains(&character) {
-                    return true;
-                }
-                self.passed.resize(self.passed.len().max(word + 1), 0);
-                self.passed[word] |= bit;
-                false
-            },
-        )
+        non_ascii(text).find(|&(_, character)| {
+            let (word, bit) = (character as usize / 64, 1 << (character as usize % 64));
+            if self.passed.get(word).is_some_and(|bits| bits & bit != 0) {
+                return false;
+            }
+            let in_base = || self.base_characters.get_or_init(|| base.view().chars().collect());
+            if !base.charset().encoding.holds(character) && !in_base().contains(&character) {
+                return true;
+            }
+            self.passed.resize(self.passed.len().max(word + 1), 0);
+            self.passed[word] |= bit;
+            false
+        })
     }
 
     /// Checks that each line that the write completed is valid in some encoding.
@@ -101,6 +99,19 @@ impl Screen {
         }
         Ok(())
     }
+}
+
+/// The characters that are not ASCII, with their offsets.
+fn non_ascii(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        if text.as_bytes().get(next)?.is_ascii() {
+            next += encoding_rs::Encoding::ascii_valid_up_to(&text.as_bytes()[next..]);
+        }
+        let (at, character) = (next, text[next..].chars().next()?);
+        next += character.len_utf8();
+        Some((at, character))
+    })
 }
 
 fn line_start(text: &[u8], at: usize) -> usize {
