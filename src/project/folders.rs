@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use super::config::{CONFIG_NAME, Config, ConfigError};
 use super::editorconfig::EditorConfig;
 use super::gitattributes::GitAttributes;
+use super::presence::Presence;
 use super::rule_text::read_text;
 
 const RULE_FILES: [&str; 4] = [CONFIG_NAME, ".editorconfig", ".gitattributes", ".gitignore"];
@@ -117,6 +118,7 @@ pub(super) struct Folders {
     epoch: AtomicU64,
     root: PathBuf,
     root_surveyed: Mutex<Instant>,
+    pub presence: Presence,
 }
 
 impl Folders {
@@ -128,6 +130,7 @@ impl Folders {
             known: Mutex::new(LruCache::sparse(MOST_FOLDERS)),
             epoch: AtomicU64::new(0),
             root: root.to_owned(),
+            presence: Presence::of(root),
             root_surveyed: Mutex::new(Instant::now()),
         }
     }
@@ -146,7 +149,10 @@ impl Folders {
         };
         let survey = Survey::of(dir);
         let folder = match &earlier {
-            Some(earlier) if earlier.survey == survey => Arc::clone(earlier),
+            // Rules that have moved away with their project have not changed.
+            Some(earlier) if earlier.survey == survey || self.presence.check().is_err() => {
+                Arc::clone(earlier)
+            }
             _ => Arc::new(Folder::read(dir, survey, earlier.as_deref())),
         };
         self.known.lock().put(dir.to_owned(), (Arc::clone(&folder), now));

@@ -12,6 +12,7 @@ mod gitattributes;
 mod in_place;
 mod names;
 mod plan;
+mod presence;
 mod rule_text;
 mod rules;
 mod save;
@@ -81,6 +82,11 @@ impl Project {
 
     pub fn mounted_at(self, mountpoint: &Path) -> Self {
         Self { own_mount: (mountpoint != self.root.path()).then(|| mountpoint.into()), ..self }
+    }
+
+    /// Fails while the directory is not at its path, where its rules are read from.
+    pub fn check_presence(&self) -> std::io::Result<()> {
+        self.folders.presence.check()
     }
 
     pub fn root(&self) -> &Root {
