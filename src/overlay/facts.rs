@@ -169,6 +169,7 @@ impl Overlay {
         mut stat: Stat,
         file: Option<&File>,
     ) -> Result<Stat> {
+        self.project.check_presence()?;
         let judging = (self.project.rules_epoch(), node.path());
         let (path, open_file) =
             (&judging.1, state.open.as_ref().map(|open| Arc::clone(&open.file)));
@@ -232,7 +233,7 @@ impl Overlay {
             Content::Oversized(charset) if !charset.encoding.is_utf8() => return Shape::Oversized,
             _ => return Shape::Opaque,
         };
-        if text.charset.lines(&text.stored).next().is_some() {
+        if node.link() == Link::Named && text.charset.lines(&text.stored).next().is_some() {
             self.vanished.lock().forget(path);
         }
         let is_sure = text.evidence.sure;
@@ -259,7 +260,7 @@ impl Overlay {
     ) {
         let path = node.path();
         let is_sure = self.project.remember(&path, document.stored(), document.charset());
-        if !document.view().is_empty() {
+        if node.link() == Link::Named && !document.view().is_empty() {
             self.vanished.lock().forget(&path);
         }
         state.open.iter_mut().for_each(|open| open.document = None);
