@@ -49,10 +49,7 @@ impl Overlay {
             match self.try_commit(node, state, occasion) {
                 Err(Error::NotSaved(SaveError::Conflict))
                     if state.draft().is_some_and(|d| d.appended_from.is_some()) => {}
-                Ok(()) => return Ok(()),
-                Err(Error::NotSaved(cause)) => return Err(cause),
-                Err(Error::Io(error)) => return Err(error.into()),
-                Err(Error::Stale) => break,
+                outcome => return Ok(outcome?),
             }
         }
         Err(SaveError::Conflict)
@@ -114,7 +111,12 @@ impl Overlay {
         let bytes = document.as_ref().map_or(written, |document| document.stored());
 
         let old = self.document(node, state)?;
-        if let (Some(old), true, Some(open)) = (&old, written.is_empty(), &state.open) {
+        // Loading it may have come upon a change that the draft knows nothing of.
+        if draft.is_partial && draft.outside_changes != state.outside_changes {
+            return Err(SaveError::Conflict.into());
+        }
+        let is_emptied = written.is_empty() && node.link() == Link::Named;
+        if let (Some(old), true, Some(open)) = (&old, is_emptied, &state.open) {
             let remover =
                 open.writers.iter().find(|writer| writer.is_author).map(|writer| writer.process);
             let former = match &draft.undo {
@@ -170,6 +172,7 @@ impl Overlay {
         // A log's entries are saves of their own: a later refusal must not take them back.
         if draft.appended_from.is_some() && !is_complete {
             draft.appended_from = Some(stored_len);
+            self.refresh(node, state)?;
             return self.redraft(node, state, Extent::Tail, 0);
         } else if draft.appended_from.is_some() || (draft.is_only_appended_to && is_complete) {
             state.take_draft();

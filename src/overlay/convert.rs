@@ -1,5 +1,8 @@
 //! Decides what a draft's text is stored as: converted, as written, or not at all.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use super::commit::Occasion;
 use super::draft::{Draft, Skipped};
 use super::{Node, Overlay, Result};
@@ -10,6 +13,16 @@ use crate::text::{Cause, Document, Refusal};
 const LONGEST_HELD_AS_WRITTEN: usize = 8 << 20;
 
 impl Overlay {
+    pub(super) fn plan(
+        &self,
+        path: &Path,
+        base: Option<&Arc<Document>>,
+        written: &[u8],
+    ) -> std::result::Result<Plan, SaveError> {
+        self.project.check_presence()?;
+        Ok(self.project.plan(path, base, written))
+    }
+
     /// Whether the draft is to go direct, now that `start..end` of it has been written.
     pub(super) fn judge_write(
         &self,
@@ -23,10 +36,10 @@ impl Overlay {
             return Ok(is_whole && !self.is_copying(draft, start, true));
         }
         let path = node.path();
-        let plan = draft
-            .plan
-            .get_or_insert_with(|| self.project.plan(&path, draft.base.as_ref(), &draft.text));
-        if let Plan::AsWritten = plan {
+        if draft.plan.is_none() {
+            draft.plan = Some(self.plan(&path, draft.base.as_ref(), &draft.text)?);
+        }
+        if let Some(Plan::AsWritten) = draft.plan {
             let is_new = draft.base.as_ref().is_none_or(|base| base.stored().is_empty());
             let is_long = draft.text.len() > LONGEST_HELD_AS_WRITTEN;
             let stays = || self.project.stays_as_written(&path, draft.base.as_ref(), &draft.text);
@@ -59,17 +72,25 @@ impl Overlay {
         occasion: Occasion,
     ) -> Result<(Option<Document>, usize)> {
         let len = draft.text.len();
-        if occasion == Occasion::AsWritten || (!draft.retains_translated() && draft.is_foreign()) {
+        let is_as_written = occasion == Occasion::AsWritten;
+        if !draft.retains_translated() && (is_as_written || draft.is_foreign()) {
             return Ok((None, len));
         }
         // A short first write says too little: a declaration may have come since.
         let plan = match draft.plan.clone() {
             Some(plan) if draft.base.is_some() || !draft.is_ascii => plan,
-            _ => self.project.plan(&node.path(), draft.base.as_ref(), &draft.text),
+            _ => self.plan(&node.path(), draft.base.as_ref(), &draft.text)?,
         };
+        // The file or its rules have changed under the draft.
+        if draft.retains_translated() && (is_as_written || matches!(plan, Plan::AsWritten)) {
+            return Err(SaveError::Conflict.into());
+        }
         let whole_len = draft.len_without_cut_character();
+        // The next addition starts from the file, where a cut character would be damage.
+        let appends = draft.appended_from.is_some() || draft.is_only_appended_to;
         let len = match plan {
             Plan::Convert { .. } if occasion != Occasion::Final => whole_len,
+            Plan::AsWritten if appends && occasion != Occasion::Final => whole_len,
             Plan::Convert { ref base, .. }
                 if whole_len < len && !draft.text[..whole_len].is_ascii() =>
             {
@@ -85,7 +106,7 @@ impl Overlay {
             Err(SaveError::Refused(_)) if draft.is_foreign() => Ok((None, draft.text.len())),
             // The start of a copy, whose writer has closed one of its descriptors.
             Err(SaveError::Refused(_)) if self.is_copying(draft, 0, false) => {
-                let plan = self.project.plan(&node.path(), draft.copying.as_ref(), &draft.text);
+                let plan = self.plan(&node.path(), draft.copying.as_ref(), &draft.text)?;
                 Ok((draft.convert(&plan, len)?, len))
             }
             converted => Ok((converted?, len)),

@@ -69,6 +69,8 @@ pub(super) struct Draft {
     /// `text[overwritten..retained]` may still hold bytes of the old view.
     overwritten: usize,
     retained: usize,
+    /// Where the last write or truncation ended.
+    last_end: usize,
     screen: Screen,
     trial_budget: usize,
     /// The outcome of the last trial, if `text` has not changed since.
@@ -102,6 +104,7 @@ impl Draft {
             goes_direct: None,
             overwritten: 0,
             retained: text.len(),
+            last_end: text.len(),
             screen: Screen::default(),
             trial_budget: TRIAL_BUDGET,
             tried: None,
@@ -140,6 +143,7 @@ impl Draft {
         let overlap = data.len().min(self.text.len() - offset);
         self.text[offset..offset + overlap].copy_from_slice(&data[..overlap]);
         self.text.extend_from_slice(&data[overlap..]);
+        self.last_end = offset + data.len();
         if offset <= self.overwritten {
             self.overwritten = self.overwritten.max(offset + data.len());
         }
@@ -155,6 +159,7 @@ impl Draft {
     pub fn resize(&mut self, len: usize) {
         let is_only_emptied = len == 0 && self.progress != Progress::Changed;
         self.text.resize(len, 0);
+        self.last_end = len;
         (self.overwritten, self.retained) = (self.overwritten.min(len), self.retained.min(len));
         if len == 0 {
             (self.is_partial, self.is_ascii) = (false, true);
@@ -166,6 +171,8 @@ impl Draft {
 
     /// Notes that the file now holds `text[..len]`.
     pub fn mark_stored(&mut self, len: usize, reads_back: bool) {
+        // From now on it builds on the file, as any open descriptor does.
+        self.is_partial = true;
         let is_whole = len == self.text.len();
         self.progress =
             if is_whole { Progress::Committed { reads_back } } else { Progress::Changed };
@@ -258,9 +265,7 @@ impl Draft {
 
     /// Whether `refusal` is of a line that the writer is in the middle of.
     pub fn is_unfinished_at(&self, refusal: &Refusal) -> bool {
-        let is_overwriting = 0 < self.overwritten && self.overwritten < self.retained;
-        let end = if is_overwriting { self.overwritten } else { self.text.len() };
-        refusal.line > memchr::memchr_iter(b'\n', &self.text[..end]).count()
+        refusal.line > memchr::memchr_iter(b'\n', &self.text[..self.last_end]).count()
     }
 }
 

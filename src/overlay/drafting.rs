@@ -66,6 +66,7 @@ impl Overlay {
         if draft.base.is_none() {
             draft.copiers.push(handle.mode.process);
         }
+        state.temporary.iter_mut().for_each(|own| own.is_successor = draft.base.is_some());
         state.opened()?.writing = Writing::Draft(Box::new(draft));
         state.writer(handle.id)?.is_author = true;
         Ok(())

@@ -17,3 +17,13 @@ pub enum Error {
     #[error("the file was replaced or removed")]
     Stale,
 }
+
+impl From<Error> for SaveError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Io(error) => error.into(),
+            Error::NotSaved(cause) => cause,
+            Error::Stale => Self::Conflict,
+        }
+    }
+}

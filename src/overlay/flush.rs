@@ -1,10 +1,12 @@
 //! The moments at which a draft is saved: a close, a sync, a release and the end of the mount.
 
 use std::fs::File;
+use std::io;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::commit::Occasion;
-use super::draft::{Draft, Progress};
+use super::draft::{Draft, Progress, Undo};
 use super::node::State;
 use super::{Handle, Node, Overlay, Result};
 use crate::project::SaveError;
@@ -50,23 +52,37 @@ impl Overlay {
         self.known_subtree("".as_ref()).iter().any(is_dirty)
     }
 
-    /// Settles every draft, before the overlay goes away. A text whose writer has not closed it
-    /// is saved if `saves_unclosed`, and otherwise only kept, since it may be half of a file.
+    /// Settles every draft, before the overlay goes away, and takes no change after that.
+    ///
+    /// A text whose writer has not closed it may be half of a file, so it is only kept. If
+    /// `saves_unclosed`, it is saved where it takes the place of no other text.
     pub fn finish(&self, saves_unclosed: bool) {
-        let _names = self.names.read();
+        let _names = self.names.write();
+        self.is_finished.store(true, Ordering::Relaxed);
         for node in self.known_subtree("".as_ref()) {
             let state = &mut *node.state.lock();
             let mut writers = state.open.iter().flat_map(|open| &open.writers);
             let is_closed = writers.all(|writer| writer.is_flushed || !writer.is_author);
-            match state.draft().map(|draft| draft.progress) {
-                Some(Progress::Changed) if !is_closed && !saves_unclosed => {
-                    let cause = std::io::Error::other("the mount ended during the save");
-                    self.refuse(&node, state, 0, cause.into());
-                }
-                Some(Progress::OnlyEmptied) if !is_closed || saves_unclosed => {}
-                _ => self.commit_finally(&node, state),
+            let Some(draft) = state.draft() else { continue };
+            let only_adds = draft.appended_from.is_some() || matches!(draft.undo, Undo::Remove);
+            let is_whole = match draft.progress {
+                Progress::Changed => is_closed || (saves_unclosed && only_adds),
+                // A shell closes a descriptor between emptying a file and writing it.
+                Progress::OnlyEmptied => is_closed && !saves_unclosed,
+                // The text that is to replace a removed file may be yet to come.
+                Progress::Committed { .. } => is_closed || only_adds || !draft.text.is_empty(),
+            };
+            if is_whole {
+                self.commit_finally(&node, state);
+            } else {
+                self.refuse(&node, state, 0, ended().into());
             }
         }
+    }
+
+    /// Call it with `names` held.
+    pub(super) fn check_unfinished(&self) -> io::Result<()> {
+        if self.is_finished.load(Ordering::Relaxed) { Err(ended()) } else { Ok(()) }
     }
 
     pub(super) fn finish_writer(&self, node: &Node, state: &mut State, handle: u64) {
@@ -119,4 +135,8 @@ impl Overlay {
             Err(self.refuse(node, state, 0, cause))
         }
     }
+}
+
+fn ended() -> io::Error {
+    io::Error::other("the mount ended during the save")
 }

@@ -33,6 +33,8 @@ mod stored;
 mod vanished;
 mod write;
 
+use std::sync::atomic::AtomicBool;
+
 pub use caller::{Caller, Side};
 pub use error::{Error, Result};
 pub use node::{Kind, Node};
@@ -54,6 +56,7 @@ pub struct Overlay {
     documents: Mutex<documents::Documents>,
     vanished: Mutex<vanished::Vanished>,
     reads: Mutex<copies::Reads>,
+    is_finished: AtomicBool,
 }
 
 impl Overlay {
@@ -67,6 +70,7 @@ impl Overlay {
             documents: Mutex::new(documents::Documents::new(cache_bytes)),
             vanished: Mutex::default(),
             reads: Mutex::default(),
+            is_finished: AtomicBool::default(),
         }
     }
 

@@ -11,7 +11,7 @@ use super::draft::Draft;
 use super::facts::{Facts, Shape};
 use super::{Error, Result};
 use crate::disk::FileId;
-use crate::project::SaveError;
+use crate::project::{SaveError, looks_temporary};
 use crate::text::Document;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,8 +102,19 @@ pub(super) struct Temporary {
     /// Its view, not its stored bytes, is the text that was written.
     pub is_converted: bool,
     pub copy_of: Option<Arc<Path>>,
+    /// It has taken the place, and the format, of a file that vanished.
+    pub is_successor: bool,
     /// Its writer has made it durable, so a conversion must be durable too.
     pub is_synced: bool,
+}
+
+impl Temporary {
+    /// Whether its name, `path`, has given it a format, as that of a mere temporary file does not.
+    pub fn has_own_format(&self, path: &Path) -> bool {
+        (self.is_converted || self.is_successor)
+            && path.extension().is_some()
+            && !looks_temporary(path)
+    }
 }
 
 pub(super) struct Open {

@@ -122,16 +122,15 @@ impl Overlay {
         make: impl FnOnce(&Root, &Path) -> io::Result<File>,
     ) -> Result<(Handle, Attributes)> {
         let _names = self.names.read();
+        self.check_unfinished()?;
+        self.project.check_presence()?;
         let path = dir.named_path()?.join(name);
         let file = make(self.project.root(), &path)?;
-        let node = {
-            // Another request may have found the file already. One that has been used is older.
-            let mut nodes = self.nodes.lock();
-            let is_unused =
-                |node: &Arc<Node>| node.state.try_lock().is_none_or(|state| state.open.is_none());
-            let found = nodes.get(&path).filter(|node| node.kind == Kind::File && is_unused(node));
-            found.unwrap_or_else(|| nodes.add(&path, Kind::File))
-        };
+        // Another request may have found the file already. A node that is open is of an older one.
+        let found = self
+            .known(&path)
+            .filter(|node| node.kind == Kind::File && node.state.lock().open.is_none());
+        let node = found.unwrap_or_else(|| self.nodes.lock().add(&path, Kind::File));
         let mut state = node.state.lock();
         let (handle, attributes) = self.attach(&node, &mut state, mode, file)?;
         if mode.side == Side::Stored {

@@ -34,6 +34,7 @@ impl Overlay {
         let Some(temporary) = &state.temporary else { return Ok(None) };
         let (is_converted, copy_of, durable) =
             (temporary.is_converted, temporary.copy_of.clone(), temporary.is_synced);
+        let is_successor = temporary.is_successor && temporary.has_own_format(&node.path());
         let (mut base, mut target_shape) = (None, None);
         if let Some(target) = target.filter(|target| target.kind == Kind::File) {
             let target_state = &mut *target.state.lock();
@@ -52,8 +53,9 @@ impl Overlay {
             .then(|| self.recall(to))
             .flatten();
         let base = vanished.as_ref().map(|vanished| Arc::clone(&vanished.former.document)).or(base);
-        let keeps_bytes =
-            copy_of.is_some_and(|of| base.is_none() || disk::path_key(&of) == disk::path_key(to));
+        let keeps_bytes = (is_successor && base.is_none())
+            || copy_of
+                .is_some_and(|of| base.is_none() || disk::path_key(&of) == disk::path_key(to));
         if keeps_bytes
             || (target_shape == Some(Shape::Opaque)
                 && !is_converted
@@ -85,7 +87,7 @@ impl Overlay {
 
         let converted = match target_shape {
             Some(Shape::Oversized) => Err(SaveError::TooLarge),
-            _ => self.project.plan(to, base.as_ref(), &written).apply(&written),
+            _ => self.plan(to, base.as_ref(), &written).and_then(|plan| plan.apply(&written)),
         };
         let saved = converted.and_then(|converted| {
             let bytes = converted.as_ref().map_or(&written[..], Document::stored);
@@ -140,17 +142,27 @@ impl Overlay {
         let Reformatted { written, base, document, is_converted } = reformatted;
         let reads_back = document.view().as_bytes() == written;
         let was_shown_as_written = state.is_direct() || state.shape().translation().is_none();
-        state.take_draft();
+        let earlier = state.take_draft();
         state.version += u64::from(!reads_back || !was_shown_as_written);
         state.temporary.iter_mut().for_each(|temporary| temporary.is_converted = is_converted);
         let outside_changes = state.outside_changes;
         // Its writer may go on, at the offsets of what it wrote.
         if let Some(open) = state.open.as_mut().filter(|open| !open.writers.is_empty()) {
             let undo = Undo::Restore(Former::of(Arc::clone(&document)));
-            let mut draft = Draft::new(written, base, undo, outside_changes).written_whole();
-            draft.progress = Progress::Committed { reads_back };
+            let is_dirty = earlier.as_ref().is_some_and(|earlier| earlier.is_dirty());
+            let text = match earlier {
+                Some(earlier) if earlier.appended_from.is_none() => earlier.text,
+                Some(earlier) => [&written, earlier.received()].concat(),
+                None => written,
+            };
+            let reads_back = document.view().as_bytes() == text;
+            let mut draft = Draft::new(text, base, undo, outside_changes).written_whole();
+            draft.progress =
+                if is_dirty { Progress::Changed } else { Progress::Committed { reads_back } };
             open.writing = Writing::Draft(Box::new(draft));
-            open.writers.iter_mut().for_each(|writer| writer.is_author = true);
+            for writer in &mut open.writers {
+                (writer.is_author, writer.has_unsaved) = (true, is_dirty);
+            }
         }
         self.adopt(node, state, stamp, document);
     }

@@ -94,7 +94,7 @@ impl Overlay {
             }
             return Ok(());
         };
-        self.replace_stored(node, state, former.document.stored(), false, false)?;
+        self.replace_stored(node, state, former.document.stored(), true, false)?;
         let file = &state.opened()?.file;
         // Only its owner can set these, and the bytes matter more.
         if let Some(permissions) = &former.permissions {

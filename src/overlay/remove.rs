@@ -13,9 +13,10 @@ impl Overlay {
             let path = dir.join(name);
             // Opening a device could have effects of its own.
             let is_file = root.stat(&path)?.metadata.is_file();
-            Ok(is_file.then(|| self.remains(&path, process)).flatten())
+            Ok(is_file.then(|| self.remains(&path, Some(process))).flatten())
         })?;
         let names = self.names.write();
+        self.check_unfinished()?;
         let path = dir.named_path()?.join(name);
         self.project.root().remove_file(&path)?;
         self.unlink_subtree(&path);

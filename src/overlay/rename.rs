@@ -1,9 +1,11 @@
 //! Renames. That of a temporary file is a save, and takes the format of its new name.
 
 use std::ffi::OsStr;
+use std::path::Path;
 
 use super::{Error, Kind, Node, Overlay, Result};
 use crate::disk::{self, IfTaken};
+use crate::project::looks_temporary;
 
 impl Overlay {
     /// Each name is given with its directory. `process` is the renamer, or 0 if it is not known.
@@ -15,6 +17,7 @@ impl Overlay {
         process: u32,
     ) -> Result<()> {
         let _names = self.names.write();
+        self.check_unfinished()?;
         let (from, to) = (from.0.named_path()?.join(from.1), to.0.named_path()?.join(to.1));
         let root = self.project.root();
         let (node, stat) = self.find_locked(&from)?;
@@ -37,11 +40,21 @@ impl Overlay {
                 .map(drop)
                 .or_else(|e| if let Error::Stale = e { Ok(()) } else { Err(e) })?;
         }
-        let (mut reformatted, mut remains) = (None, None);
-        if state.temporary.is_some() && can_take {
-            reformatted = self.reformat(&node, state, &to, target.as_deref(), process)?;
-        } else if node.kind == Kind::File && if_taken != IfTaken::Exchange && !is_respelled {
-            remains = self.remains(&from, process);
+        // Converting a file would change it under its other names too.
+        let temporary = state.temporary.as_ref().filter(|_| stat.links == 1);
+        let has_own_format = temporary.is_none_or(|temporary| temporary.has_own_format(&from));
+        let is_set_aside = has_own_format && is_backup_name(&from, &to);
+        let leaves_name = node.kind == Kind::File && if_taken != IfTaken::Exchange && !is_respelled;
+        // A file that is saved over another is not to come back if its name is used again.
+        let remover = (temporary.is_none() || target.is_none() || is_set_aside).then_some(process);
+        let remains =
+            (leaves_name && has_own_format).then(|| self.remains(&from, remover)).flatten();
+        let reformatted = match temporary.is_some() && can_take && !is_set_aside {
+            true => self.reformat(&node, state, &to, target.as_deref(), process)?,
+            false => None,
+        };
+        if state.temporary.is_some() && reformatted.is_none() {
+            self.checkpoint(&node, state)?;
         }
 
         let renamed = root.rename(&from, &to, if_taken);
@@ -76,4 +89,10 @@ impl Overlay {
         self.project.notice_change(&to);
         Ok(())
     }
+}
+
+/// Whether `to` is a name under which the file at `from` is only put aside.
+fn is_backup_name(from: &Path, to: &Path) -> bool {
+    let has_suffix = disk::path_key(to).starts_with(&disk::path_key(from));
+    looks_temporary(to) || has_suffix
 }

@@ -21,10 +21,8 @@ impl Overlay {
         state: &mut State,
         addition: &[u8],
     ) -> Result<Stamp> {
-        let size = state.facts.as_ref().map_or(0, |facts| facts.stamp.size);
-        let file = &state.opened()?.file;
-        self.project.append(&node.path(), file, size, addition)?;
-        let stat = disk::stat(file)?;
+        let open = state.opened()?;
+        let stat = self.project.append(&node.path(), &open.file, open.id, addition)?;
         // Replaced at the last moment, the file that got the addition is gone.
         if stat.links == 0 && node.link() == Link::Named {
             return Err(SaveError::Conflict.into());

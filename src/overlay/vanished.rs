@@ -84,7 +84,7 @@ impl Vanished {
 
 impl Overlay {
     /// What is worth remembering of the file at `path`, which `remover` is about to take from it.
-    pub(super) fn remains(&self, path: &Path, remover: u32) -> Option<Remains> {
+    pub(super) fn remains(&self, path: &Path, remover: Option<u32>) -> Option<Remains> {
         let is_log = path.extension().is_some_and(|extension| extension == "log");
         if is_log || looks_temporary(path) || self.project.is_untranslated(path) {
             return None;
@@ -100,7 +100,7 @@ impl Overlay {
             content: Kept::Unjudged(stored),
             modified: metadata.modified().ok(),
             permissions: Some(metadata.permissions()),
-            remover: Some(remover),
+            remover,
         })
     }
 

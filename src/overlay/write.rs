@@ -9,7 +9,7 @@ use super::facts::Shape;
 use super::node::State;
 use super::{Error, Handle, Node, Overlay, Result};
 use crate::disk;
-use crate::project::{Plan, SaveError, TEXT_LIMIT};
+use crate::project::{Plan, SaveError, TEXT_LIMIT, looks_temporary};
 
 /// A view can be three times as long as the stored text.
 const LONGEST_DRAFT: u64 = 3 * TEXT_LIMIT;
@@ -66,16 +66,25 @@ impl Overlay {
         }
         let (node, _names) = (&*handle.node, self.names.read());
         let state = &mut *node.state.lock();
+        self.check_unfinished()?;
         let writer = state.writer(handle.id)?;
         if let Some(failure) = &writer.failure {
             return Err(failure.clone().into());
         }
         writer.is_flushed = false;
-        if !state.is_direct() && self.prepare_draft(node, state, handle, change)? {
-            return self.change_draft(node, state, handle, change, thread);
+        match (!state.is_direct()).then(|| self.prepare_draft(node, state, handle, change)) {
+            Some(Ok(true)) => self.change_draft(node, state, handle, change, thread),
+            Some(Ok(false)) | None => self.write_direct(node, state, change.data(), on_disk),
+            // The writer has failed for good, since some go on to truncate whatever happened.
+            Some(Err(error)) => {
+                let cause = SaveError::from(error);
+                let writer = state.writer(handle.id)?;
+                if writer.failure.replace(cause.clone()).is_none() {
+                    self.project.keep_refused(&node.path(), &cause, change.data());
+                }
+                Err(cause.into())
+            }
         }
-        let written = if let Change::Write(_, data) = change { data } else { &[] };
-        self.write_direct(node, state, written, on_disk)
     }
 
     /// Sees to it that there is a draft that can take `change`, unless the file goes direct.
@@ -98,9 +107,6 @@ impl Overlay {
             let has_missed_change =
                 state.writer(handle.id)?.outside_changes != state.outside_changes;
             if has_missed_change && !appends && change != Change::Resize(0) {
-                let written = if let Change::Write(_, data) = change { data } else { &[] };
-                self.project.keep_refused(&node.path(), &SaveError::Conflict, written);
-                state.writer(handle.id)?.failure = Some(SaveError::Conflict);
                 return Err(SaveError::Conflict.into());
             }
             if state.shape() == Shape::Oversized {
@@ -158,6 +164,10 @@ impl Overlay {
                 draft.resize(end);
                 draft.is_only_appended_to = false;
             }
+            // One that was left behind is being used again.
+            if end == 0 && looks_temporary(&node.path()) {
+                state.temporary.get_or_insert_default();
+            }
             state.writer(handle.id)?.has_unsaved |= end > 0;
             return Ok(());
         };
@@ -194,7 +204,11 @@ enum Change<'a> {
     Grow(Option<u64>),
 }
 
-impl Change<'_> {
+impl<'a> Change<'a> {
+    fn data(self) -> &'a [u8] {
+        if let Self::Write(_, data) = self { data } else { &[] }
+    }
+
     /// Where the change starts and ends, in a file of `len` bytes.
     fn span(self, len: u64) -> (u64, u64) {
         let (start, written) = match self {

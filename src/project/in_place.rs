@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use super::{Method, Project, Save};
-use crate::disk::{self, Access, Root};
+use super::{Method, Project, Save, SaveError};
+use crate::disk::{self, Access, FileId, Root, Stat};
 use crate::state::{Intent, RefusedSave};
 
 impl Project {
-    pub(super) fn rewrite(&self, save: Save<'_>) -> io::Result<()> {
+    pub(super) fn rewrite(&self, save: Save<'_>) -> Result<(), SaveError> {
         let old = disk::read_range(save.file, 0, save.file.metadata()?.len() as usize)?;
         let intent = Intent::Rewrite { offset: 0, old: &old, new: save.bytes };
         let noted = self.note(save.path, intent);
@@ -18,50 +18,58 @@ impl Project {
             _ if old.is_empty() => noted.ok(),
             _ => Some(noted.and_then(|journal| journal.sync().map(|()| journal))?),
         };
+        // Only now, since keeping the copy takes long enough for a change to come between.
+        if let Err(error) = self.check_unchanged(save) {
+            self.close_journal(journal, true);
+            return Err(error);
+        }
         // The kept copy may only go once the new bytes are safe.
         let durable = save.durable || (save.method != Method::InPlaceIfNew && !old.is_empty());
         let outcome = overwrite(save.file, 0, save.bytes, durable);
         let is_whole = outcome.is_ok() || overwrite(save.file, 0, &old, false).is_ok();
         self.close_journal(journal, is_whole);
-        outcome
+        Ok(outcome?)
     }
 
-    /// Adds `bytes` to a file of `size` bytes, all or none, at a cost that `size` has no part in.
-    pub fn append(&self, path: &Path, file: &File, size: u64, bytes: &[u8]) -> io::Result<()> {
+    /// Adds `bytes` to a file, all or none, at a cost that its size has no part in. Describes the
+    /// file as that left it.
+    pub fn append(&self, path: &Path, file: &File, id: FileId, bytes: &[u8]) -> io::Result<Stat> {
+        let _turn = self.state.take_turn(id);
+        let size = file.metadata()?.len();
         let journal = self.note(path, Intent::Rewrite { offset: size, old: &[], new: bytes }).ok();
         let outcome = disk::append(file, bytes);
         let is_whole = outcome.is_ok() || undo(file, size, &[], bytes).is_ok();
         self.close_journal(journal, is_whole);
         self.notice_change(path);
-        outcome
+        outcome.and_then(|()| disk::stat(file))
     }
 
     /// Cleans up after every save that a dead process left half done.
     pub fn recover(&self) {
         self.state.recover_saves(|root, path, intent| {
-            let settle = || match intent {
-                Intent::Temporary => Root::open(root)?.remove_file(path),
-                Intent::Rewrite { offset, old, new } => {
-                    let file = Root::open(root)?.open_file(path, Access::ReadWrite)?;
-                    if undo(&file, offset, old, new)? || old.is_empty() {
-                        return Ok(());
-                    }
-                    let refused = RefusedSave {
-                        path: root.join(path),
-                        problem: "a save was cut short, and the file has been changed since".into(),
-                        advice:
-                            "compare the file with the kept copy, which has its bytes from before"
-                                .into(),
-                        ..RefusedSave::default()
-                    };
-                    self.state.keep_refused(refused, old).map(drop)
-                }
+            let Intent::Rewrite { offset, old, new } = intent else {
+                let removed = Root::open(root).and_then(|root| root.remove_file(path));
+                return removed.or_else(|e| if disk::is_gone(&e) { Ok(()) } else { Err(e) });
             };
             // A source that is away, as on a removable disk, is recovered when it is back.
-            let is_away = |root: &Path| !root.exists() && intent != Intent::Temporary;
-            settle().or_else(|error| {
-                if disk::is_gone(&error) && !is_away(root) { Ok(()) } else { Err(error) }
-            })
+            let is_undone = match Root::open(root)?.open_file(path, Access::ReadWrite) {
+                Ok(file) => undo(&file, offset, old, new)?,
+                // It may live on, half written, under another name.
+                Err(error) if disk::is_gone(&error) => false,
+                Err(error) => return Err(error),
+            };
+            if is_undone || old.is_empty() {
+                return Ok(());
+            }
+            let refused = RefusedSave {
+                path: root.join(path),
+                problem: "a save was cut short, and the file has been changed or moved since"
+                    .into(),
+                advice: "compare the file with the kept copy, which has its bytes from before"
+                    .into(),
+                ..RefusedSave::default()
+            };
+            self.state.keep_refused(refused, old).map(drop)
         });
     }
 }

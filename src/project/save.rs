@@ -36,15 +36,16 @@ pub struct Save<'a> {
 impl Project {
     /// Gives a file new bytes. Returns the file that has taken its place, if one has.
     pub fn save(&self, save: Save<'_>) -> Result<Option<File>, SaveError> {
-        let is_replaceable = save.method == Method::Replace
-            && disk::stat(save.file)?.links <= 1
-            && !disk::is_locked(save.file);
+        let stat = disk::stat(save.file)?;
+        let is_shared = save.method != Method::InPlaceIfNew;
+        let _turn = is_shared.then(|| self.state.take_turn(stat.stamp.id));
+        let is_replaceable =
+            save.method == Method::Replace && stat.links <= 1 && !disk::is_locked(save.file);
         let replacement = match is_replaceable.then(|| self.replace(save)) {
             Some(Err(SaveError::Io(error))) if disk::forbids_replacing(&error) => None,
             outcome => outcome.transpose()?,
         };
         if replacement.is_none() {
-            self.check_unchanged(save)?;
             self.rewrite(save)?;
         }
         self.notice_change(save.path);
@@ -108,12 +109,12 @@ impl Project {
             });
         let is_stray = outcome.is_err()
             && self.root.remove_file(&temporary).is_err()
-            && self.root.stat(&temporary).is_ok();
+            && !self.root.stat(&temporary).is_err_and(|error| disk::is_gone(&error));
         self.close_journal(journal, !is_stray);
         outcome
     }
 
-    fn check_unchanged(&self, save: Save<'_>) -> Result<(), SaveError> {
+    pub(super) fn check_unchanged(&self, save: Save<'_>) -> Result<(), SaveError> {
         let Some(expected) = save.expected else { return Ok(()) };
         match self.root.stat(save.path) {
             Ok(now) if now.stamp.has_content_of(&expected) => Ok(()),

@@ -7,6 +7,7 @@ mod formats;
 mod journal;
 mod mounts;
 mod refusals;
+mod turns;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
