@@ -2,11 +2,19 @@
 #![cfg(target_os = "linux")]
 
 mod agents;
+mod boundaries;
+#[allow(dead_code)]
+#[path = "../mcp/client.rs"]
+mod client;
 mod commands;
+mod crashes;
 mod files;
 mod git;
+mod load;
+mod model;
 mod mounted;
 mod programs;
+mod sources;
 #[path = "../support/mod.rs"]
 mod support;
 

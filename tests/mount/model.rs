@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::FileExt;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
@@ -73,6 +73,15 @@ impl MoreFiles for Mounted {
 
 #[test]
 fn random_operations_agree_with_the_model() {
+    // In a process of its own: the children of other tests would close its descriptors.
+    const ALONE: &str = "UTF8FS_TEST_IS_ALONE";
+    if std::env::var_os(ALONE).is_none() {
+        let mut alone = Command::new(std::env::current_exe().unwrap());
+        alone.args([std::thread::current().name().unwrap(), "--exact", "--nocapture"]);
+        let output = alone.env(ALONE, "1").output().unwrap();
+        print!("{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+        return assert!(output.status.success());
+    }
     model::run(5_000, mount_with_raw_shell);
     end(RAW_SHELL.take());
 }

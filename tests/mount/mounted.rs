@@ -12,10 +12,10 @@ use std::time::Duration;
 use rustix::mount::{UnmountFlags, unmount};
 
 use crate::support::Scratch;
+use crate::support::chance::setting;
 use crate::support::files::{Failure, Files, How, Outcome};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_utf8fs");
-const HANG: Duration = Duration::from_secs(240);
 
 pub struct Mounted {
     pub mountpoint: PathBuf,
@@ -80,7 +80,8 @@ impl Mounted {
         let (watchdog, ended) = mpsc::channel();
         let stuck = mountpoint.clone();
         std::thread::spawn(move || {
-            if ended.recv_timeout(HANG) == Err(mpsc::RecvTimeoutError::Timeout) {
+            let limit = Duration::from_secs(setting("UTF8FS_HANG_SECONDS", 240));
+            if ended.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout) {
                 _ = unmount(&stuck, UnmountFlags::FORCE | UnmountFlags::DETACH);
             }
         });

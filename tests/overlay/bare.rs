@@ -41,14 +41,14 @@ impl Bare {
     }
 
     /// Looks the name up again if its node has just been superseded.
-    fn at<T>(&self, name: &str, work: impl Fn(&Arc<Node>) -> Result<T, Error>) -> Outcome<T> {
+    pub fn at<T>(&self, name: &str, work: impl Fn(&Arc<Node>) -> Result<T, Error>) -> Outcome<T> {
         let attempt = || work(&self.overlay.find(name.as_ref())?.0);
         Ok(attempt()
             .or_else(|error| if let Error::Stale = error { attempt() } else { Err(error) })?)
     }
 }
 
-fn mode(access: Access) -> Mode {
+pub fn mode(access: Access) -> Mode {
     Mode { side: Side::View, access, process: PROCESS }
 }
 

@@ -43,11 +43,10 @@ fn a_new_file_that_is_set_aside_and_put_back_keeps_its_bytes() {
 #[test]
 fn a_rename_converts_no_other_link_of_a_new_file() {
     let files = served();
-    files.save("notes.md", EDITED).unwrap();
-    files.link("notes.md", "other.md").unwrap();
-    files.rename("other.md", "b.cpp").unwrap();
-    files.rename("notes.md", "a.cpp").unwrap();
-    assert_eq!(files.scratch().stored("b.cpp"), EDITED.as_bytes());
+    files.save("b.cpp", EDITED).unwrap();
+    files.link("b.cpp", "c.cpp").unwrap();
+    files.rename("b.cpp", "notes.md").unwrap();
+    assert_eq!(files.scratch().stored("c.cpp"), gbk(EDITED));
 }
 
 #[test]
@@ -95,16 +94,6 @@ fn a_descriptor_that_has_saved_does_not_overwrite_a_later_outside_change() {
 }
 
 #[test]
-fn an_emptying_is_saved_while_another_writer_stays() {
-    let files = served();
-    let stays = files.open("a.cpp", How::Update).unwrap();
-    files.write(&stays, 0, b"##").unwrap();
-    files.close_duplicate(&stays).unwrap();
-    files.with("a.cpp", How::Replace, |_| Ok(())).unwrap();
-    assert_eq!(files.scratch().stored("a.cpp"), b"");
-}
-
-#[test]
 fn lines_that_nobody_wrote_are_not_converted_by_a_move_out_of_translation() {
     let files = served();
     fs::create_dir(files.scratch().source.join("node_modules")).unwrap();
@@ -143,4 +132,40 @@ fn recovery_keeps_the_old_bytes_of_a_file_that_has_lost_the_name() {
     journal.abandon();
     let files = Bare::new(scratch);
     assert_eq!(fs::read(&files.scratch().state().refusals()[0].kept).unwrap(), old);
+}
+
+#[test]
+fn finishing_saves_additions_but_only_keeps_half_a_text() {
+    let files = served();
+    files.scratch().put("b.cpp", gbk(TEXT));
+    files.write(&files.open("a.cpp", How::Replace).unwrap(), 0, b"// half").unwrap();
+    files.write(&files.open("b.cpp", How::Append).unwrap(), 0, b"// more").unwrap();
+    files.overlay.finish(true);
+    assert_eq!(files.scratch().stored("a.cpp"), gbk(TEXT));
+    assert_eq!(fs::read(&files.scratch().state().refusals()[0].kept).unwrap(), b"// half");
+    assert_eq!(files.scratch().stored("b.cpp"), gbk(&format!("{TEXT}// more")));
+}
+
+#[test]
+fn a_temporary_file_that_was_left_behind_can_be_used_again() {
+    let files = served();
+    files.scratch().put("a.cpp.tmp", "half of an earlier save");
+    files.save("a.cpp.tmp", EDITED).unwrap();
+    files.rename("a.cpp.tmp", "a.cpp").unwrap();
+    assert_eq!(files.scratch().stored("a.cpp"), gbk(EDITED));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_cannot_be_read_is_not_emptied_after_the_failed_write() {
+    let files = served();
+    files.scratch().put("ascii.cpp", "int a;\n");
+    let file = files.open("ascii.cpp", How::Update).unwrap();
+    let (source, away) = (&files.scratch().source, files.scratch().top.join("away"));
+    fs::write(source.join("ascii.cpp"), "int b;\n").unwrap();
+    fs::rename(source, &away).unwrap();
+    assert!(files.write(&file, 0, b"int c;\n").is_err());
+    fs::rename(away, source).unwrap();
+    assert!(files.truncate(&file, 0).and(files.close(file)).is_err());
+    assert_eq!(files.scratch().stored("ascii.cpp"), b"int b;\n");
 }

@@ -1,6 +1,9 @@
 //! The overlay with no kernel in between.
 
 mod bare;
+mod failing_calls;
+mod faults;
+mod model;
 mod programs;
 #[path = "../support/mod.rs"]
 mod support;

@@ -3,7 +3,9 @@
 // Each test binary uses its own part.
 #![allow(dead_code)]
 
+pub mod chance;
 pub mod files;
+pub mod model;
 pub mod patterns;
 pub mod samples;
 pub mod table;

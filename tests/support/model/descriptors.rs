@@ -101,7 +101,17 @@ impl<F: MoreFiles> Model<'_, F> {
         if offset == len && !fragment.is_char_boundary(split) {
             self.descriptors[descriptor].owed = rest.into();
         } else if !rest.is_empty() {
+            let is_interrupted = self.chance.one_in(6);
+            if is_interrupted {
+                self.note(format!("#{index}: a child closes {descriptor}"));
+                // Half of a new character and half of an old one may spell an unmappable one.
+                let outcome = self.files.close_duplicate(&self.descriptors[descriptor].file);
+                assert!(matches!(outcome, Ok(()) | Err(Failure::Refused)), "{outcome:?}");
+            }
             self.put(descriptor, offset + split, rest);
+            if is_interrupted {
+                self.close_duplicate(descriptor);
+            }
         }
         Some(index)
     }
@@ -151,8 +161,6 @@ impl<F: MoreFiles> Model<'_, F> {
     fn expect_saved(&mut self, inode: usize, has_written: bool) {
         if has_written && !self.inodes[inode].text.is_empty() {
             self.inodes[inode].note_save();
-            let own = self.descriptors.iter_mut().filter(|open| open.inode == inode);
-            own.for_each(|open| open.has_unsaved = !open.owed.is_empty());
         }
     }
 

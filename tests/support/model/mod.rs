@@ -209,9 +209,13 @@ impl<F: MoreFiles> Model<'_, F> {
             let stored = files.scratch().stored(name);
             let Some(at) = inode.stored.iter().position(|text| holds(&stored, text)) else {
                 let expected = inode.format.store(&inode.stored[0]).unwrap_or_default();
-                panic!("{name} holds\n{}\nnot\n{}", stored.escape_ascii(), expected.escape_ascii());
+                panic!("{name} in the source {}", difference(&stored, &expected));
             };
             inode.stored.drain(..at);
+            if inode.stored[0] == inode.whole_characters() {
+                let own = self.descriptors.iter_mut().filter(|open| open.inode == index);
+                own.for_each(|open| open.has_unsaved = false);
+            }
             if !has_writer {
                 assert!(holds(&stored, &inode.text), "{name} was not saved");
                 inode.history.clear();
@@ -241,6 +245,13 @@ impl<F: MoreFiles> Model<'_, F> {
 
 #[track_caller]
 fn assert_same(found: &[u8], expected: &[u8], what: &str) {
-    let show = String::from_utf8_lossy;
-    assert!(found == expected, "{what} reads\n{:?}\nnot\n{:?}", show(found), show(expected));
+    assert!(found == expected, "{what} {}", difference(found, expected));
+}
+
+fn difference(found: &[u8], expected: &[u8]) -> String {
+    let at = found.iter().zip(expected).take_while(|(found, expected)| found == expected).count();
+    let show = |bytes: &[u8]| {
+        format!("{} of {}", bytes[at..bytes.len().min(at + 40)].escape_ascii(), bytes.len())
+    };
+    format!("has at {at}: {}, not {}", show(found), show(expected))
 }
