@@ -48,13 +48,16 @@ impl Adapter {
         len: u64,
         mode: FallocateFlags,
     ) -> Result<()> {
+        let handle = self.open_file(file)?.handle;
         let new_len = match mode {
             FallocateFlags::FALLOC_FL_KEEP_SIZE => None,
             _ if mode.is_empty() => Some(offset + len),
+            // Holes can be punched only where the view is the stored bytes.
+            _ if self.overlay.stat_open(&handle)?.is_opaque => None,
             _ => return Err(error(libc::EOPNOTSUPP)),
         };
         let flags = fs::FallocateFlags::from_bits_retain(mode.bits() as u32);
         let allocate = |stored: &File| Ok(fs::fallocate(stored, flags, offset, len)?);
-        self.overlay.allocate(&self.open_file(file)?.handle, new_len, allocate)
+        self.overlay.allocate(&handle, new_len, allocate)
     }
 }

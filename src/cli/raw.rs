@@ -1,7 +1,9 @@
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::process::{ExitCode, Stdio};
+use std::process::ExitCode;
 use std::thread;
+
+use same_file::Handle;
 
 use super::Failure;
 use crate::platform;
@@ -21,13 +23,20 @@ pub struct Args {
 /// The command is raw because utf8fs is, and is its parent.
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut command = super::run::command(&args.command);
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (output, output_end) = io::pipe()?;
+    // Where both go to one place, they share a pipe and so stay in order.
+    let is_one_place =
+        Handle::stdout().is_ok_and(|output| Handle::stderr().is_ok_and(|errors| errors == output));
+    let errors = if is_one_place { None } else { Some(io::pipe()?) };
+    let (errors, errors_end) = errors.unzip();
+    command.stderr(errors_end.map_or_else(|| output_end.try_clone(), Ok)?).stdout(output_end);
     let status = thread::scope(|scope| {
-        platform::supervise(&mut command, |child| {
-            let (output, errors) = (child.stdout.take(), child.stderr.take());
-            scope.spawn(|| output.map(|output| relay(output, io::stdout(), args.encoding)));
-            scope.spawn(|| errors.map(|errors| relay(errors, io::stderr(), args.encoding)));
-        })
+        scope.spawn(|| relay(output, io::stdout(), args.encoding));
+        scope.spawn(|| errors.map(|errors| relay(errors, io::stderr(), args.encoding)));
+        let status = platform::supervise(&mut command, |_| ());
+        // It holds the writing ends, and the relays run until those are closed.
+        drop(command);
+        status
     })?;
     Ok(platform::exit_like(status))
 }

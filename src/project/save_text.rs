@@ -85,6 +85,8 @@ impl Edit<'_> {
             Document::new(Charset { bom, ..Encoding::Utf8.into() }, text.into())
         });
         let bytes = document.stored();
+        // First, or a mount could read the new bytes before it is told how.
+        project.remember(path, bytes, document.charset());
         match &self.file {
             Some(_) if self.document().is_some_and(|old| old.stored() == bytes) => {}
             Some((file, stamp)) => {
@@ -100,7 +102,6 @@ impl Edit<'_> {
                 project.create(path, bytes, false)?;
             }
         }
-        project.remember(path, bytes, document.charset());
         Ok(document)
     }
 

@@ -95,3 +95,15 @@ fn codex() {
         (gbk("// 新文件\n"), gbk(&format!("// 搬家\n{TEXT}")))
     );
 }
+
+#[test]
+fn the_hook_stops_an_edit_only_outside_a_mount() {
+    let mount = Mounted::new(Scratch::new());
+    let event = r#"{\"hook_event_name\": \"PreToolUse\", \"tool_name\": \"Edit\", \"cwd\": \"$PWD\", \"tool_input\": {\"file_path\": \"$PWD/a.cpp\"}}"#;
+    let hook = |prefix: &str| format!("echo \"{event}\" | {prefix} utf8fs hook 2>&1 || true");
+    assert!(mount.outside(&hook("")).contains(mount.mountpoint.to_str().unwrap()));
+    assert_eq!(
+        (mount.outside(&hook("utf8fs run --")), mount.inside(&hook(""))),
+        (String::new(), String::new())
+    );
+}

@@ -241,3 +241,14 @@ fn legacy_text_past_the_limit_is_shown_as_stored_and_closed_to_edits() {
     }
     assert_eq!(mount.outside("stat -c %s huge.cpp"), format!("{len}\n"));
 }
+
+#[test]
+fn a_hole_can_be_punched_in_a_binary_but_not_in_text() {
+    let mount = Mounted::new(Scratch::new());
+    mount.scratch.put("blob.bin", [1, 0].repeat(4096));
+    mount.inside(
+        "cat blob.bin >/dev/null; fallocate -p -l 4096 blob.bin; ! fallocate -p -l 9 a.cpp",
+    );
+    assert!(mount.read("blob.bin") == Ok([vec![0; 4096], [1, 0].repeat(2048)].concat()));
+    assert_eq!(mount.stored("a.cpp"), gbk(TEXT));
+}

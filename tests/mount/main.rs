@@ -14,6 +14,7 @@ mod load;
 mod model;
 mod mounted;
 mod programs;
+mod readme;
 mod sources;
 #[path = "../support/mod.rs"]
 mod support;

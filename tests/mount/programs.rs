@@ -177,3 +177,11 @@ fn raw_turns_output_into_utf8_and_keeps_the_exit_code() {
     );
     assert_eq!(fs::read(mount.scratch.top.join("backup")).unwrap(), gbk(TEXT));
 }
+
+#[test]
+fn raw_keeps_output_and_errors_in_order() {
+    let mount = Mounted::new(Scratch::new());
+    let printed = mount
+        .inside("utf8fs raw -- sh -c 'for n in $(seq 50); do echo out; echo err >&2; done' 2>&1");
+    assert_eq!(printed, "out\nerr\n".repeat(50));
+}
