@@ -104,6 +104,6 @@ fn the_hook_stops_an_edit_only_outside_a_mount() {
     assert!(mount.outside(&hook("")).contains(mount.mountpoint.to_str().unwrap()));
     assert_eq!(
         (mount.outside(&hook("utf8fs run --")), mount.inside(&hook(""))),
-        (String::new(), String::new())
+        ("{}\n".into(), "{}\n".into())
     );
 }
