@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use parking_lot::Mutex;
 
 use super::procfs;
+use crate::detect::{Hints, detect};
 use crate::disk::{self, Access};
 use crate::programs::{PatchSource, Process, git_subcommand};
 use crate::project::{Project, TEXT_LIMIT};
@@ -25,10 +26,9 @@ impl Patches {
         let Some(pipe) = procfs::link(thread, "fd/1").filter(is_pipe) else { return };
         let git = procfs::process(thread);
         let Some((command, arguments)) = git_subcommand(&git) else { return };
-        let is_converted =
-            ["diff", "show", "log", "stash"].iter().any(|converting| command == *converting)
-                && procfs::variable(thread, crate::platform::READABLE_DIFFS).is_some()
-                && !arguments.iter().any(|argument| argument == "--no-textconv");
+        let is_converted = ["diff", "show", "log"].iter().any(|converting| command == *converting)
+            && procfs::variable(thread, crate::platform::READABLE_DIFFS).is_some()
+            && !arguments.iter().any(|argument| argument == "--no-textconv");
         let mut pipes = self.pipes_from_git.lock();
         if !is_converted && !pipes.contains(&pipe) {
             pipes.push_front(pipe);
@@ -76,7 +76,10 @@ impl Patches {
         let len = file.metadata().map_or(0, |metadata| metadata.len().min(TEXT_LIMIT));
         let patch = disk::read_range(&file, 0, len as usize).unwrap_or_default();
         let has_bom = memchr::memmem::find(&patch, b"\xEF\xBB\xBF").is_some();
-        simdutf8::basic::from_utf8(&patch).is_ok()
+        // A few GBK characters are valid UTF-8 too.
+        let charset = detect(&patch, &Hints::default()).charset;
+        charset.is_some_and(|charset| charset.encoding.is_utf8() && charset.mixed_with.is_none())
+            && simdutf8::basic::from_utf8(&patch).is_ok()
             && !has_bom
             && memchr::memmem::find(&patch, b"\r\n").is_none()
             && memchr::memmem::find(&patch, b"\nGIT binary patch\n").is_none()

@@ -48,11 +48,10 @@ pub(super) struct TextShape {
 
 impl TextShape {
     fn new(charset: Charset, stored: &[u8], view: &[u8], is_sure: bool) -> Self {
-        let first_line = charset.lines(stored).next().map(|line| line.ending).unwrap_or_default();
         let is_plain = charset.encoding.is_utf8() && stored == view;
         Self {
             charset,
-            first_ending: Ending::ALL.into_iter().find(|e| e.bytes(charset.encoding) == first_line),
+            first_ending: charset.first_ending(stored),
             view_len: view.len() as u64,
             is_plain,
             is_sure,

@@ -57,6 +57,7 @@ impl Project {
             let charset = choice.charset(None).unwrap_or_else(|| choice.charset_as_written());
             return Plan::new(Arc::new(Document::empty(charset)), choice.ending(charset));
         };
+        let takes_endings = base.is_utf8_with_lf();
         let (mut base, stored) = (Arc::clone(base), base.stored());
         if base.charset().encoding == Encoding::Ascii && (stored.is_empty() || !written.is_ascii())
         {
@@ -70,12 +71,10 @@ impl Project {
             }
             base = Arc::new(base.converted(charset.unwrap_or_else(|| choice.charset_as_written())));
         }
-        let endings = base.endings();
-        let is_utf8 = base.charset().encoding.is_utf8() && base.charset().mixed_with.is_none();
-        let ending = match endings.most_common() {
+        // Lines take their neighbours' endings, so any of the file's own will do here.
+        let ending = match base.charset().first_ending(base.stored()) {
             None => choice.ending(base.charset()),
-            Some(_) if is_utf8 && endings.name() == Ending::Lf.name() => None,
-            ending => ending,
+            own => own.filter(|_| !takes_endings),
         };
         Plan::new(base, ending)
     }

@@ -1,7 +1,7 @@
 //! The charsets of saved files that their bytes alone would not give away.
 //!
 //! A charset is filed under the path, which outlives edits by other programs, and under the
-//! content within its project, which outlives renames.
+//! content together with the project or the file's name, which outlive renames.
 
 use std::fs;
 use std::io;
@@ -34,6 +34,10 @@ struct Stored {
     content: u64,
 }
 
+fn content_scopes<'a>(project: &'a Path, path: &'a Path) -> [&'a Path; 2] {
+    [project, path.file_name().map_or(path, Path::new)]
+}
+
 impl State {
     pub fn remember_format(
         &self,
@@ -50,11 +54,13 @@ impl State {
             content,
         })?;
         // ASCII reads the same in any charset, so it says nothing of another path.
-        let by_content =
-            (!stored.is_ascii() || stored.contains(&0)).then_some((BY_CONTENT, project, content));
-        for (section, path, seed) in [Some((BY_PATH, path, 0)), by_content].into_iter().flatten() {
+        let is_telling = !stored.is_ascii() || stored.contains(&0);
+        let scopes = content_scopes(project, path).into_iter().filter(|_| is_telling);
+        for (section, path, seed) in
+            scopes.map(|scope| (BY_CONTENT, scope, content)).chain([(BY_PATH, path, 0)])
+        {
             self.section(section)?;
-            fs::write(self.format_record(section, path, seed), &record)?;
+            super::write_private(self.format_record(section, path, seed), &record)?;
             // Counting is slow, so only about one save in 256 does it.
             if content.is_multiple_of(256) {
                 self.drop_oldest(section);
@@ -88,7 +94,11 @@ impl State {
         };
         let by_path = read(self.format_record(BY_PATH, path, 0));
         (by_path.filter(|found| found.is_current))
-            .or_else(|| read(self.format_record(BY_CONTENT, project, content)))
+            .or_else(|| {
+                content_scopes(project, path)
+                    .into_iter()
+                    .find_map(|scope| read(self.format_record(BY_CONTENT, scope, content)))
+            })
             .or(by_path)
     }
 

@@ -68,6 +68,8 @@ impl Journal {
     /// Gives the journal up with its intent unfinished, for the next recovery to act on.
     pub fn abandon(mut self) {
         self.path = None;
+        // A child between `fork` and `exec` would hold the lock past the close.
+        self.file.unlock().unwrap_or_default();
     }
 }
 

@@ -54,7 +54,10 @@ impl State {
         let registration = Registration { _lock: lock, lock_path };
         let pid = std::process::id();
         let record = Stored { source: source.into(), mountpoint: mountpoint.into(), pid };
-        fs::write(registration.lock_path.with_extension("json"), serde_json::to_vec(&record)?)?;
+        super::write_private(
+            registration.lock_path.with_extension("json"),
+            serde_json::to_vec(&record)?,
+        )?;
         Ok(registration)
     }
 

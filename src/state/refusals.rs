@@ -43,8 +43,8 @@ impl State {
         let name = format!("{nanoseconds:020}-{}.txt", std::process::id());
         refused.kept = self.section(SECTION)?.join(name);
         refused.time = humantime::format_rfc3339_millis(now).to_string();
-        let written = fs::write(&refused.kept, text).and_then(|()| {
-            fs::write(refused.kept.with_extension("json"), serde_json::to_vec(&refused)?)
+        let written = super::write_private(&refused.kept, text).and_then(|()| {
+            super::write_private(refused.kept.with_extension("json"), serde_json::to_vec(&refused)?)
         });
         written.inspect_err(|_| discard(&refused.kept))?;
 

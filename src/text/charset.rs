@@ -1,6 +1,6 @@
 //! How a file's bytes are read.
 
-use super::{Encoding, Lines, plausibility};
+use super::{Encoding, Ending, Lines, plausibility};
 
 /// The part of a format that detection decides. Line endings are read off the bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +43,13 @@ impl Charset {
 
     pub fn lines(self, stored: &[u8]) -> Lines<'_> {
         Lines::new(self.encoding, self.body(stored))
+    }
+
+    pub fn first_ending(self, stored: &[u8]) -> Option<Ending> {
+        let ending = self.lines(stored).next()?.ending;
+        [Ending::CrLf, Ending::Lf, Ending::Cr]
+            .into_iter()
+            .find(|own| ending.ends_with(own.bytes(self.encoding)))
     }
 
     /// The encoding of one stored line. It depends on no other line, so lines can move.

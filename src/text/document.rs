@@ -16,6 +16,11 @@ impl Document {
         Self { charset, stored, view, malformed }
     }
 
+    /// `view` is known to be that of `stored`, all of which decodes.
+    pub(super) fn with_view(charset: Charset, stored: Vec<u8>, view: String) -> Self {
+        Self { charset, stored, view, malformed: 0 }
+    }
+
     /// UTF-8 that is stored as it was written.
     pub fn as_written(stored: Vec<u8>) -> Self {
         Self::new(Charset::of_utf8(&stored), stored)
@@ -46,6 +51,13 @@ impl Document {
     /// The bytes that it takes up.
     pub fn memory(&self) -> usize {
         self.stored.capacity() + self.view.capacity()
+    }
+
+    /// Whether it is ASCII or UTF-8 with no ending but LF, which takes endings as they are written.
+    pub fn is_utf8_with_lf(&self) -> bool {
+        self.charset.encoding.is_utf8()
+            && self.charset.mixed_with.is_none()
+            && !super::lines::has_cr_ending(&self.stored)
     }
 
     pub fn endings(&self) -> EndingCounts {

@@ -90,6 +90,15 @@ impl Encoding {
         (self.decode(bytes, &mut text) == 0).then_some(text)
     }
 
+    /// Whether `bytes` are valid in this legacy encoding, but for a last character that is cut.
+    pub(super) fn could_start(self, bytes: &[u8]) -> bool {
+        let Self::Whatwg(encoding) = self else { return true };
+        let mut scratch = vec![0; bytes.len() * 3 + 16];
+        let mut decoder = encoding.new_decoder_without_bom_handling();
+        decoder.decode_to_utf8_without_replacement(bytes, &mut scratch, false).0
+            == DecoderResult::InputEmpty
+    }
+
     /// Appends `text` to `bytes`, up to the first character that has no code.
     ///
     /// Some encoders fold one character into another: see [`Self::holds`].

@@ -4,6 +4,7 @@
 //! `store(b, view(b)) == b` and `view(store(b, t)) == t`.
 
 mod align;
+mod change;
 mod charset;
 mod document;
 mod encoding;

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use imara_diff::InternedInput;
 
 use super::Encoding;
@@ -17,15 +17,23 @@ pub(super) struct Odd<'a> {
     pub bytes: &'a [u8],
 }
 
-/// The odd sequences of a line that is stored as `bytes` and shows as `text`.
-pub(super) fn find<'a>(text: &'a str, mut bytes: &'a [u8], encoding: Encoding) -> Vec<Odd<'a>> {
+/// The odd sequences of a line that is stored as `bytes` and shows as `text`, and `also` those
+/// of some characters.
+pub(super) fn find<'a>(
+    text: &'a str,
+    mut bytes: &'a [u8],
+    encoding: Encoding,
+    also: &HashSet<char>,
+) -> Vec<Odd<'a>> {
     let mut encoded = Vec::new();
     let mut encodes_as = |text: &str, bytes: &[u8]| {
         encoded.clear();
         encoding.encode(text, &mut encoded).is_ok() && encoded == bytes
     };
     let (mut odds, mut at, mut decoded) = (Vec::new(), 0, String::new());
-    if encodes_as(text, bytes) {
+    let is_wanted = |text: &str| !also.is_empty() && text.chars().any(|c| also.contains(&c));
+    let is_plain_ascii = encoding.lf().len() == 1 && bytes.is_ascii();
+    if is_plain_ascii || (encodes_as(text, bytes) && !is_wanted(text)) {
         return odds;
     }
     while let Some(&first) = bytes.first() {
@@ -37,7 +45,7 @@ pub(super) fn find<'a>(text: &'a str, mut bytes: &'a [u8], encoding: Encoding) -
         decoded.clear();
         encoding.decode(sequence, &mut decoded);
         let Some(shown) = text.get(at..at + decoded.len()) else { break };
-        if !encodes_as(shown, sequence) {
+        if !encodes_as(shown, sequence) || is_wanted(shown) {
             odds.push(Odd { at, text: shown, bytes: sequence });
         }
         (at, bytes) = (at + shown.len(), rest);
@@ -97,11 +105,12 @@ impl<'a> Spare<'a> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Adds to `odds`, in order, a spare one for each matching character of `line` that has none.
     pub fn hand_out(&mut self, line: &str, encoding: Encoding, odds: &mut Vec<Odd<'a>>) {
-        if self.0.is_empty() {
-            return;
-        }
         let mut placed = std::mem::take(odds).into_iter().peekable();
         for (at, character) in line.char_indices() {
             let spare = || {

@@ -15,10 +15,21 @@ pub(super) enum Origin {
     New,
 }
 
+impl Origin {
+    pub fn old_index(self) -> Option<usize> {
+        match self {
+            Self::Kept(index) | Self::Changed(index) => Some(index as usize),
+            Self::New => None,
+        }
+    }
+}
+
 /// The indexes of lines that were replaced, and of those that replace them.
 pub(super) struct Hunk {
     pub removed: Vec<usize>,
     pub added: Vec<usize>,
+    /// Those of `removed` that have found their new line already, perhaps in another hunk.
+    pub paired_early: Vec<usize>,
 }
 
 /// Marks the kept lines, and groups the others.
@@ -60,7 +71,7 @@ pub(super) fn trace<'a>(
         let removed: Vec<usize> = (old_start..old_end).filter(|&index| !used[index]).collect();
         if !removed.is_empty() {
             let added = (new_start..new_end).filter(|&i| origins[i] == Origin::New).collect();
-            hunks.push(Hunk { removed, added });
+            hunks.push(Hunk { removed, added, paired_early: Vec::new() });
         }
         (old_start, new_start) = (old_end + 1, new_end + 1);
     }
@@ -68,7 +79,7 @@ pub(super) fn trace<'a>(
 }
 
 /// Pairs `old` with `new` lines, in order, so that the pairs are most alike.
-pub(super) fn pair(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
+pub(super) fn pair_in_order(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
     if old.len() * new.len() > MOST_PAIRS {
         return (0..old.len().min(new.len())).map(|index| (index, index)).collect();
     }
@@ -92,6 +103,30 @@ pub(super) fn pair(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
             j += 1;
         }
     }
+    pairs
+}
+
+/// Pairs the lines that are mostly alike, in any order, the likest first.
+pub(super) fn pair_anywhere(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
+    if old.len() * new.len() > MOST_PAIRS {
+        return Vec::new();
+    }
+    let mut ranked = Vec::new();
+    for (i, j) in (0..old.len()).flat_map(|i| (0..new.len()).map(move |j| (i, j))) {
+        let (common, shorter) =
+            (likeness(old[i], new[j]), old[i].trim_ascii().len().min(new[j].trim_ascii().len()));
+        if common * 2 > shorter + 2 {
+            ranked.push((std::cmp::Reverse(common), i, j));
+        }
+    }
+    ranked.sort_unstable();
+    let (mut old_taken, mut new_taken) = (vec![false; old.len()], vec![false; new.len()]);
+    let mut pairs: Vec<(usize, usize)> = ranked.into_iter().map(|(_, i, j)| (i, j)).collect();
+    pairs.retain(|&(i, j)| {
+        let is_free = !old_taken[i] && !new_taken[j];
+        (old_taken[i], new_taken[j]) = (old_taken[i] || is_free, new_taken[j] || is_free);
+        is_free
+    });
     pairs
 }
 

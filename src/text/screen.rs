@@ -42,7 +42,7 @@ impl Screen {
             }
         };
         if self.saw_legacy {
-            return self.check_lines(base, text, fresh);
+            return self.check_lines(base, text, fresh).and_then(|()| check_last_line(base, text));
         }
         let charset = base.charset();
         // In a mixed file, what a line can hold depends on the line that it replaces.
@@ -98,6 +98,31 @@ impl Screen {
             }
         }
         Ok(())
+    }
+}
+
+/// Checks that the line being written can still become valid in some encoding.
+fn check_last_line(base: &Document, text: &[u8]) -> Result<(), Refusal> {
+    // A longer one would be looked at again with every write.
+    const LONGEST: usize = 4096;
+    let near_end = text.len().saturating_sub(LONGEST);
+    let Some(start) = memrchr(b'\n', &text[near_end..])
+        .map(|lf| near_end + lf + 1)
+        .or((near_end == 0).then_some(0))
+    else {
+        return Ok(());
+    };
+    let (line, charset) = (&text[start..], base.charset());
+    let error = std::str::from_utf8(line).err().filter(|error| error.error_len().is_some());
+    match error {
+        Some(error)
+            if !charset.legacy().is_some_and(|legacy| legacy.could_start(line))
+                && memchr::memmem::find(base.stored(), line).is_none() =>
+        {
+            let cause = Cause::InvalidBytes(line[error.valid_up_to()]);
+            Err(Refusal { line: line_after(text), cause, encoding: charset.encoding })
+        }
+        _ => Ok(()),
     }
 }
 

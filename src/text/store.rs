@@ -1,16 +1,17 @@
 //! Turns an edited view back into stored bytes, changing no more of them than the edit did.
 
-use foldhash::HashMap;
+use std::ops::Range;
+
 use memchr::{memchr, memrchr};
 
 use super::align::common_ends;
+use super::change::Change;
 use super::lines::{fold_endings, has_cr_ending, split_view};
 use super::mojibake::Removed;
-use super::odd_bytes::{self, Odd, Spare};
-use super::origins::{self, Hunk, Origin};
+use super::origins::Origin;
 use super::refusal::line_after;
 use super::written::Written;
-use super::{Cause, Charset, Document, Encoding, Ending, Line, Refusal};
+use super::{Cause, Charset, Document, Encoding, Ending, Refusal};
 
 /// The document that `base` becomes when a program writes `written` in place of its view.
 ///
@@ -25,7 +26,11 @@ pub fn store(base: &Document, written: &[u8], ending: Option<Ending>) -> Result<
     if let Some(ending) = ending {
         written.fold_endings(ending == Ending::Cr);
     }
-    let stored = splice(base, &written, ending.unwrap_or(Ending::Lf).bytes(charset.encoding))?;
+    let (stored, rebuilt) =
+        splice(base, &written, ending.unwrap_or(Ending::Lf).bytes(charset.encoding))?;
+    if rebuilt.reads_back(base, &stored, &written.text) {
+        return Ok(Document::with_view(charset, stored, written.text.into_owned()));
+    }
 
     let gains_bom = charset == Encoding::Utf8.into()
         && stored.starts_with(Encoding::Utf8.bom())
@@ -36,6 +41,30 @@ pub fn store(base: &Document, written: &[u8], ending: Option<Ending>) -> Result<
         verify(result, &fold_endings(expected.to_owned()))
     } else {
         verify(result, expected)
+    }
+}
+
+/// Where the rebuilt lines are, in the stored bytes and in the text.
+struct Rebuilt {
+    stored: Range<usize>,
+    text: Range<usize>,
+}
+
+impl Rebuilt {
+    /// Whether decoding these lines alone shows that all of `stored` reads back as `text`. The
+    /// other lines are those of `base`, and a whole line reads the same wherever it is.
+    fn reads_back(&self, base: &Document, stored: &[u8], text: &str) -> bool {
+        let (charset, lines) = (base.charset(), &stored[self.stored.clone()]);
+        let follows_lf =
+            self.text.start > 0 && stored[..self.stored.start].ends_with(charset.encoding.lf());
+        let is_apart = lines.ends_with(charset.encoding.lf())
+            && lines.len().is_multiple_of(charset.encoding.lf().len());
+        let reads_as =
+            |(view, malformed): (String, usize)| view == text[self.text.clone()] && malformed == 0;
+        base.malformed() == 0
+            && follows_lf
+            && is_apart
+            && reads_as(Charset { bom: false, ..charset }.view(lines))
     }
 }
 
@@ -55,7 +84,7 @@ fn splice(
     base: &Document,
     written: &Written<'_>,
     default_ending: &[u8],
-) -> Result<Vec<u8>, Refusal> {
+) -> Result<(Vec<u8>, Rebuilt), Refusal> {
     let (charset, old_view, new_view) = (base.charset(), base.view(), &*written.text);
     let (head, tail) = common_lines(old_view.as_bytes(), new_view.as_bytes());
     let first_line = line_after(&old_view.as_bytes()[..head]);
@@ -67,17 +96,12 @@ fn splice(
     let stored_tail = lines.rest();
 
     let new_text = &new_view[head..new_view.len() - tail];
-    let change = Change { charset, old, new: split_view(new_text).collect() };
-    let (mut origins, hunks) = origins::trace(change.old.iter().map(|old| old.0), &change.new);
-    let mut odds = HashMap::default();
-    for hunk in &hunks {
-        change.pair_up(hunk, &mut origins, &mut odds);
-    }
-    let removed = Removed::new(hunks.iter().flat_map(|h| &h.removed).map(|&i| change.old[i].0));
+    let change = Change::new(charset, old, split_view(new_text).collect());
+    let removed = Removed::new(change.removed.iter().map(|&index| change.old[index].0));
 
     // At the top, a new line ends like the first one after it, or like those it replaces.
     let neighbours = (line_before.into_iter())
-        .chain(origins.iter().filter_map(|&origin| change.source(origin)))
+        .chain((0..change.new.len()).filter_map(|index| change.source(index)))
         .chain(lines.next())
         .chain(change.old.iter().map(|old| old.1));
     let mut ending = neighbours.map(|l| l.ending).find(|e| !e.is_empty()).unwrap_or(default_ending);
@@ -85,8 +109,8 @@ fn splice(
     let mut stored =
         Vec::with_capacity(stored_head.len() + new_text.len() * 9 / 8 + stored_tail.len());
     stored.extend_from_slice(stored_head);
-    for (index, (&text, &origin)) in change.new.iter().zip(&origins).enumerate() {
-        let source = change.source(origin);
+    for (index, (&text, &origin)) in change.new.iter().zip(&change.origins).enumerate() {
+        let source = change.source(index);
         let encoding = change.encoding_after(source);
         if let (Origin::Kept(_), Some(line)) = (origin, source) {
             stored.extend_from_slice(line.content);
@@ -94,9 +118,9 @@ fn splice(
             stored.extend_from_slice(bytes);
         } else {
             let (start, line) = (stored.len(), first_line + index);
-            let odds = odds.get(&index).map_or(&[][..], Vec::as_slice);
+
             change
-                .encode(text, odds, encoding, &mut stored)
+                .encode(index, encoding, &mut stored)
                 .map_err(|character| Refusal::of_character(line, character, encoding))?;
             if let Some(first) = text.chars().find(|c| !c.is_ascii())
                 && encoding.is_legacy()
@@ -111,8 +135,10 @@ fn splice(
             stored.extend_from_slice(ending);
         }
     }
+    let rebuilt =
+        Rebuilt { stored: stored_head.len()..stored.len(), text: head..new_view.len() - tail };
     stored.extend_from_slice(stored_tail);
-    Ok(stored)
+    Ok((stored, rebuilt))
 }
 
 /// The lengths of the whole lines that two texts share at their start and at their end.
@@ -128,94 +154,4 @@ pub(super) fn common_lines(old: &[u8], new: &[u8]) -> (usize, usize) {
         return (head, suffix);
     }
     (head, memchr(b'\n', &old[old.len() - suffix..]).map_or(0, |at| suffix - at - 1))
-}
-
-/// The lines from the first change to the last.
-struct Change<'a> {
-    charset: Charset,
-    old: Vec<(&'a str, Line<'a>)>,
-    new: Vec<&'a str>,
-}
-
-impl<'a> Change<'a> {
-    fn source(&self, origin: Origin) -> Option<Line<'a>> {
-        match origin {
-            Origin::Kept(index) | Origin::Changed(index) => Some(self.old[index as usize].1),
-            Origin::New => None,
-        }
-    }
-
-    /// The encoding of a line that was `source`, or that is new.
-    fn encoding_after(&self, source: Option<Line<'_>>) -> Encoding {
-        source.map_or(self.charset.encoding, |line| self.charset.encoding_of(line.content))
-    }
-
-    /// Finds the changed lines of `hunk`, and the odd bytes that each of its new lines inherits.
-    fn pair_up(
-        &self,
-        hunk: &Hunk,
-        origins: &mut [Origin],
-        odds: &mut HashMap<usize, Vec<Odd<'a>>>,
-    ) {
-        let Some(&first_added) = hunk.added.first() else { return };
-        let removed: Vec<(&str, Line<'_>)> = hunk.removed.iter().map(|&i| self.old[i]).collect();
-        let mut old_odds: Vec<Vec<Odd<'a>>> = (removed.iter())
-            .map(|(text, line)| {
-                odd_bytes::find(text, line.content, self.encoding_after(Some(*line)))
-            })
-            .collect();
-        let kind = |line: Line<'a>| (line.ending, self.encoding_after(Some(line)));
-        let has_odds = old_odds.iter().any(|odds| !odds.is_empty());
-        let are_alike = removed.iter().all(|old| kind(old.1) == kind(removed[0].1));
-        let line_before = first_added.checked_sub(1).and_then(|index| self.source(origins[index]));
-        let is_like_new = line_before.map(|line| (line.ending, self.charset.encoding))
-            == Some(kind(removed[0].1));
-        // The usual case, where no choice of pairs could change a byte.
-        let is_contiguous = hunk.added.last() == Some(&(first_added + hunk.added.len() - 1));
-        if !has_odds && are_alike && is_like_new && is_contiguous {
-            return;
-        }
-
-        let old_texts: Vec<&str> = removed.iter().map(|old| old.0).collect();
-        let new_texts: Vec<&str> = hunk.added.iter().map(|&index| self.new[index]).collect();
-        for (from, to) in origins::pair(&old_texts, &new_texts) {
-            origins[hunk.added[to]] = Origin::Changed(hunk.removed[from] as u32);
-            if !old_odds[from].is_empty() {
-                let own = std::mem::take(&mut old_odds[from]);
-                let (kept, left) = odd_bytes::follow(own, old_texts[from], new_texts[to]);
-                odds.insert(hunk.added[to], kept);
-                old_odds[from] = left;
-            }
-        }
-        let mut spare = Spare::default();
-        for (left, old) in old_odds.into_iter().zip(&removed) {
-            spare.add(left, self.encoding_after(Some(old.1)));
-        }
-        for &index in hunk.added.iter().filter(|_| has_odds) {
-            let encoding = self.encoding_after(self.source(origins[index]));
-            spare.hand_out(self.new[index], encoding, odds.entry(index).or_default());
-        }
-    }
-
-    /// In a mixed file, a line that would be taken for the other encoding is stored in that one.
-    fn encode(
-        &self,
-        text: &str,
-        odds: &[Odd<'_>],
-        encoding: Encoding,
-        stored: &mut Vec<u8>,
-    ) -> Result<(), char> {
-        let start = stored.len();
-        if encoding.lf().len() == 1 && text.is_ascii() {
-            stored.extend_from_slice(text.as_bytes());
-            return Ok(());
-        }
-        odd_bytes::encode(text, odds, encoding, stored)?;
-        let read_as = self.charset.encoding_of(&stored[start..]);
-        if read_as != encoding && odds.is_empty() && !text.contains(char::REPLACEMENT_CHARACTER) {
-            stored.truncate(start);
-            read_as.encode(text, stored)?;
-        }
-        Ok(())
-    }
 }

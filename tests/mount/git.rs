@@ -92,3 +92,22 @@ fn under_run_diffs_are_readable_and_still_apply() {
     );
     assert_eq!(scratch.stored("a.cpp"), gbk(TEXT));
 }
+
+#[test]
+fn patches_that_only_look_like_the_view_apply_to_stored_bytes() {
+    let scratch = Scratch::new();
+    scratch.put("m.cpp", b"// \xC4\xBF\xC2\xBC\nint a;\n");
+    shell(
+        &scratch,
+        &scratch.source,
+        "git init -q; git add -A; git commit -qm first; echo 'int b;' >> m.cpp",
+    );
+    scratch.put("a.cpp", gbk(EDITED));
+    let script = "git diff --no-textconv m.cpp > ../p; git apply -R ../p; git stash -q; git stash show -p | git apply";
+    let changed = shell(
+        &scratch,
+        &scratch.source,
+        &format!("utf8fs run -- bash -ec '{script}'; git status -s"),
+    );
+    assert_eq!((changed.as_str(), scratch.stored("a.cpp")), (" M a.cpp\n", gbk(EDITED)));
+}

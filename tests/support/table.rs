@@ -135,6 +135,9 @@ pub fn new_files_follow_their_neighbours(files: &impl Files) {
             assert_eq!(scratch.stored(&name), [stored, stored_mark.into()].concat(), "{name}");
         }
     }
+    scratch.put("src/unix.cpp", CODE);
+    files.save("src/unix.cpp", TEXT.replace('\n', "\r\n")).unwrap();
+    assert_eq!(scratch.stored("src/unix.cpp"), gbk(TEXT));
     // In GBK, this is also `©` in UTF-8.
     scratch.put("src/ascii.cpp", gbk(CODE));
     files.save("src/ascii.cpp", format!("{CODE}// 漏\n")).unwrap();

@@ -1,6 +1,6 @@
 //! The rules of saving, one example each.
 
-use utf8fs::text::{Cause, Charset, Document, Encoding, Ending, Refusal, store};
+use utf8fs::text::{Cause, Charset, Document, Encoding, Ending, Refusal, Screen, store};
 
 fn gbk(text: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
@@ -71,6 +71,26 @@ fn odd_bytes_outlive_changes_around_them() {
         edit(Encoding::BIG5, b"a\x88\x62\r\n", "b\u{CA}\u{304}\n").unwrap(),
         b"b\x88\x62\r\n"
     );
+}
+
+#[test]
+fn odd_bytes_stay_with_their_own_line() {
+    let sjis = |stored, written| edit(Encoding::SHIFT_JIS, stored, written).unwrap();
+    let twins = b"first = 1; // \x87\x90\r\nsecond = 1; // \x81\xE0\r\n";
+    assert_eq!(sjis(twins, "second = 22; // ≒\n"), b"second = 22; // \x81\xE0\r\n");
+    let moved =
+        sjis(b"one;\r\ntwo;\r\nname = 1; // \xFF\r\n", "name = 22; // \u{FFFD}\none;\ntwo;\n");
+    assert_eq!(moved, b"name = 22; // \xFF\r\none;\r\ntwo;\r\n");
+}
+
+#[test]
+fn bytes_that_can_never_be_valid_are_refused_before_their_line_ends() {
+    let base = Document::new(Encoding::GBK.into(), gbk("// 温度\n"));
+    let check = |written: &[u8]| {
+        Screen::default().check(&base, written, 0).map_err(|refusal| refusal.cause)
+    };
+    assert_eq!(check(b"abc\n\xFF"), Err(Cause::InvalidBytes(0xFF)));
+    assert_eq!((check(b"abc\n\xCE\xC2\xB6"), check(b"abc\n\xE6\xB8")), (Ok(()), Ok(())));
 }
 
 #[test]
