@@ -203,6 +203,12 @@ impl Overlay {
             Some((old, new)) => old != new,
             None => old.stamp != stat.stamp,
         });
+        // An append leaves no hash, and a new link or mode is then no reason to refuse its writers.
+        let is_only_relinked = old.as_ref().is_some_and(|old| {
+            old.hash.is_none()
+                && matches!(old.shape, Shape::Text(_))
+                && old.stamp.has_content_of(&stat.stamp)
+        });
         let shape = match &old {
             Some(old) if !has_changed && is_judged(old, &judging) => old.shape,
             _ => {
@@ -215,7 +221,7 @@ impl Overlay {
         }
         state.facts =
             Some(Facts { stamp: stat.stamp, is_settled, hash, judged_under: Some(judging), shape });
-        if has_changed {
+        if has_changed && !is_only_relinked {
             state.outside_changes += 1;
             state.temporary = None;
             if state.draft().is_some_and(|draft| !draft.is_dirty()) {
