@@ -115,15 +115,19 @@ impl Overlay {
         if draft.is_partial && draft.outside_changes != state.outside_changes {
             return Err(SaveError::Conflict.into());
         }
-        let is_emptied = written.is_empty() && node.link() == Link::Named;
-        if let (Some(old), true, Some(open)) = (&old, is_emptied, &state.open) {
+        if let (Some(old), true, Some(open)) = (&old, written.is_empty(), &mut state.open) {
             let remover =
                 open.writers.iter().find(|writer| writer.is_author).map(|writer| writer.process);
             let former = match &draft.undo {
-                Undo::Restore(former) => former.clone(),
-                Undo::Remove => Former::of(Arc::clone(old)),
+                Undo::Restore(former) if !former.document.view().is_empty() => former.clone(),
+                _ => Former::of(Arc::clone(old)),
             };
-            self.remember_emptied(&node.path(), former, remover);
+            if !former.document.view().is_empty() {
+                open.emptied = Some(Arc::clone(&former.document));
+                if node.link() == Link::Named {
+                    self.remember_emptied(&node.path(), former, remover);
+                }
+            }
         }
         let old = old.as_ref().map(|old| old.stored());
         let may_grow_in_place = |old: &[u8]| match draft.appended_from {

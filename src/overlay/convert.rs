@@ -86,11 +86,12 @@ impl Overlay {
             return Err(SaveError::Conflict.into());
         }
         let whole_len = draft.len_without_cut_character();
-        // The next addition starts from the file, where a cut character would be damage.
+        // Stored as written, it would be read as damage. After ASCII, it may be a legacy character.
         let appends = draft.appended_from.is_some() || draft.is_only_appended_to;
+        let is_cut = || whole_len < len && (appends || !draft.text[..whole_len].is_ascii());
         let len = match plan {
             Plan::Convert { .. } if occasion != Occasion::Final => whole_len,
-            Plan::AsWritten if appends && occasion != Occasion::Final => whole_len,
+            Plan::AsWritten if occasion != Occasion::Final && is_cut() => whole_len,
             Plan::Convert { ref base, .. }
                 if whole_len < len && !draft.text[..whole_len].is_ascii() =>
             {

@@ -44,6 +44,7 @@ impl Overlay {
         let is_empty = current.view().is_empty();
         let mut draft = Draft::new(text, Some(current), undo, state.outside_changes);
         if is_empty {
+            draft.base = state.opened()?.emptied.clone().or(draft.base);
             self.inherit_from_vanished(node, &mut draft, process);
         }
         (draft.skipped, draft.appended_from) = (skipped, Some(draft.text.len()));
@@ -74,7 +75,9 @@ impl Overlay {
 
     /// The format belongs to the path, and a save may have begun by emptying or removing it.
     fn inherit_from_vanished(&self, node: &Node, draft: &mut Draft, process: u32) {
-        let Some(vanished) = self.recall(&node.path()) else { return };
+        let Some(vanished) = node.named_path().ok().and_then(|path| self.recall(&path)) else {
+            return;
+        };
         draft.base = Some(Arc::clone(&vanished.former.document));
         if vanished.remover == Some(process) {
             (draft.undo, draft.needs_undo) = (Undo::Restore(vanished.former), true);

@@ -127,6 +127,8 @@ pub(super) struct Open {
     pub writers: Vec<Writer>,
     /// Kept from the cache's reach while the file is being read.
     pub document: Option<Arc<Document>>,
+    /// The text that it last had, if it has been emptied. Its path may no longer tell.
+    pub emptied: Option<Arc<Document>>,
     pub writing: Writing,
     /// A request has already waited for the release that the last flush seemed to announce.
     pub was_awaited: bool,

@@ -169,6 +169,7 @@ impl Overlay {
                 pins: 0,
                 writers: Vec::new(),
                 document: None,
+                emptied: None,
                 writing: Writing::Idle,
                 was_awaited: false,
             })

@@ -104,7 +104,9 @@ impl Overlay {
             file.set_times(FileTimes::new().set_modified(modified)).unwrap_or_default();
         }
         let stamp = disk::stat(file)?.stamp;
-        state.temporary = None;
+        if let Some(temporary) = &mut state.temporary {
+            (temporary.is_converted, temporary.copy_of) = (true, None);
+        }
         self.adopt(node, state, stamp, former.document.clone());
         Ok(())
     }

@@ -106,10 +106,8 @@ impl Overlay {
 
     pub(super) fn remember_emptied(&self, path: &Path, former: Former, remover: Option<u32>) {
         let Former { document, modified, permissions } = former;
-        if !document.view().is_empty() {
-            let content = Kept::Judged(document);
-            self.remember(Remains { path: path.into(), content, modified, permissions, remover });
-        }
+        let content = Kept::Judged(document);
+        self.remember(Remains { path: path.into(), content, modified, permissions, remover });
     }
 
     pub(super) fn remember(&self, remains: Remains) {

@@ -169,3 +169,44 @@ fn a_file_that_cannot_be_read_is_not_emptied_after_the_failed_write() {
     assert!(files.truncate(&file, 0).and(files.close(file)).is_err());
     assert_eq!(files.scratch().stored("ascii.cpp"), b"int b;\n");
 }
+
+#[test]
+fn a_new_link_after_an_append_is_no_outside_change() {
+    let files = served();
+    files.scratch().put("a.cpp", gbk(&TEXT.repeat(200)));
+    let outcome = files.with("a.cpp", How::Update, |file| {
+        files.append("a.cpp", EDITED)?;
+        let source = &files.scratch().source;
+        fs::hard_link(source.join("a.cpp"), source.join("b.cpp")).unwrap();
+        files.truncate(file, TEXT.len() as u64)
+    });
+    assert_eq!((outcome, files.scratch().stored("a.cpp")), (Ok(()), gbk(TEXT)));
+}
+
+#[test]
+fn the_format_outlives_two_emptyings_through_one_descriptor() {
+    let (files, stored) = (served(), samples::crlf(TEXT, "utf-8"));
+    files.scratch().put("b.cpp", &stored);
+    let outcome = files.with("b.cpp", How::Replace, |file| {
+        files.sync(file)?;
+        files.write(file, 0, EDITED.as_bytes())?;
+        files.close_duplicate(file)?;
+        files.truncate(file, 0)
+    });
+    outcome.and_then(|()| files.save("b.cpp", TEXT)).unwrap();
+    assert_eq!(files.scratch().stored("b.cpp"), stored);
+}
+
+#[test]
+fn an_emptied_file_keeps_its_format_for_a_descriptor_that_outlives_its_name() {
+    let (files, stored) = (served(), samples::crlf(TEXT, "utf-8"));
+    files.scratch().put("b.cpp", &stored);
+    let outcome = files.with("b.cpp", How::Update, |file| {
+        files.link("b.cpp", "c.cpp")?;
+        let emptier = files.open("b.cpp", How::Replace)?;
+        files.rename("a.cpp", "b.cpp")?;
+        files.close(emptier)?;
+        files.write(file, 0, TEXT.as_bytes())
+    });
+    assert_eq!((outcome, files.scratch().stored("c.cpp")), (Ok(()), stored));
+}

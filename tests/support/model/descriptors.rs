@@ -2,6 +2,7 @@
 
 use super::format::head_len;
 use super::{Descriptor, Model, MoreFiles, NAMES, Name, assert_same};
+use crate::support::eventually;
 use crate::support::files::{Failure, How};
 
 impl<F: MoreFiles> Model<'_, F> {
@@ -168,8 +169,13 @@ impl<F: MoreFiles> Model<'_, F> {
         let (index, how) = (self.descriptors[descriptor].inode, self.descriptors[descriptor].how);
         how.is_none_or(|how| how == How::Update).then_some(())?;
         self.note(format!("#{index}: read {descriptor} {how:?}"));
-        let found = self.files.read_all(&self.descriptors[descriptor].file).unwrap();
-        assert_same(&found, &self.inodes[index].text, "the descriptor");
+        let (file, inode) = (&self.descriptors[descriptor].file, &self.inodes[index]);
+        let read = || self.files.read_all(file).unwrap();
+        if inode.was_restored {
+            eventually("the descriptor follows", || read() == inode.text);
+        } else {
+            assert_same(&read(), &inode.text, "the descriptor");
+        }
         Some(index)
     }
 
@@ -189,7 +195,7 @@ impl<F: MoreFiles> Model<'_, F> {
         assert_eq!(self.files.write(&open.file, end, UNMAPPABLE), Err(Failure::Refused));
         assert_eq!(self.files.close(open.file), Err(Failure::Refused));
         let inode = &mut self.inodes[index];
-        inode.text = self.files.read(NAMES[name]).unwrap();
+        (inode.text, inode.was_restored) = (self.files.read(NAMES[name]).unwrap(), true);
         assert!(inode.history.contains(&inode.text), "a refusal left a text that was never saved");
         inode.note_save();
         Some(index)

@@ -62,7 +62,10 @@ impl Format {
     pub fn text(self, chance: &mut Chance) -> String {
         let padding = format!("// {}\n", "padding ".repeat(40));
         let padding = padding.repeat(if chance.one_in(8) { 28 } else { 0 });
-        let body = self.fragment(chance) + &self.fragment(chance);
+        // A line of a few legacy characters could rightly be taken for UTF-8.
+        let body = self.fragment(chance).replace('\n', " ")
+            + self.sentence
+            + chance.pick(&["", "\n", "\n\nint b;"]);
         format!("// {}\n{ODD_LINE}{LAST_OF_HEAD}{padding}{body}", self.sentence)
     }
 

@@ -37,6 +37,8 @@ struct Inode {
     history: Vec<Vec<u8>>,
     /// Unsaved text shows only through the link that it was written to, so one is used at a time.
     used_link: usize,
+    /// A refusal has changed it under its descriptors, which a system may tell a moment later.
+    was_restored: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -111,7 +113,14 @@ pub fn run<F: MoreFiles>(quick: u64, serve: impl Fn(Scratch) -> F) {
 
 impl Inode {
     fn new(format: Format, text: Vec<u8>, used_link: usize) -> Self {
-        Self { format, stored: vec![text.clone()], history: vec![text.clone()], text, used_link }
+        Self {
+            format,
+            stored: vec![text.clone()],
+            history: vec![text.clone()],
+            text,
+            used_link,
+            was_restored: false,
+        }
     }
 
     /// The text without a character that waits for its rest.
@@ -164,7 +173,7 @@ impl<F: MoreFiles> Model<'_, F> {
 
     fn note(&mut self, step: String) {
         self.log.1.push_back(step);
-        if self.log.1.len() > 40 {
+        if self.log.1.len() > 100 {
             self.log.1.pop_front();
         }
     }
@@ -212,7 +221,7 @@ impl<F: MoreFiles> Model<'_, F> {
                 panic!("{name} in the source {}", difference(&stored, &expected));
             };
             inode.stored.drain(..at);
-            if inode.stored[0] == inode.whole_characters() {
+            if inode.stored[0] == inode.whole_characters() || inode.stored[0] == inode.text {
                 let own = self.descriptors.iter_mut().filter(|open| open.inode == index);
                 own.for_each(|open| open.has_unsaved = false);
             }

@@ -40,12 +40,12 @@ impl<F: MoreFiles> Model<'_, F> {
     }
 
     pub fn link(&mut self, from: usize, to: usize) -> Option<usize> {
-        let Name::Taken { inode, link, .. } = self.names[from] else { return None };
+        let Name::Taken { inode, is_temporary: false, .. } = self.names[from] else { return None };
         self.format_at(from).filter(|_| self.inode_at(to).is_none())?;
         self.note(format!("#{inode}: link {} to {}", NAMES[from], NAMES[to]));
         assert_eq!(self.files.link(NAMES[from], NAMES[to]), Ok(()));
         self.last_link += 1;
-        self.names[from] = Name::Taken { inode, link, is_temporary: false };
+
         self.names[to] = Name::Taken { inode, link: self.last_link, is_temporary: false };
         Some(inode)
     }
