@@ -79,7 +79,14 @@ impl Overlay {
         let mut state = node.state.lock();
         let open = |path: &Path| self.project.root().open_file(path, mode.stored_access());
         let file = self.at_path(node, &state, open)?;
-        self.attach(node, &mut state, mode, file)
+        let (handle, attributes) = self.attach(node, &mut state, mode, file)?;
+        if let Some(open) =
+            state.open.as_mut().filter(|_| mode.access.writes() && attributes.size == 0)
+        {
+            let recalled = self.recall(&node.path()).map(|recalled| recalled.former.document);
+            open.emptied = recalled.or(open.emptied.take());
+        }
+        Ok((handle, attributes))
     }
 
     /// Opens once more the file that `handle` has open, even if it has lost its name.

@@ -9,8 +9,8 @@ use super::facts::Shape;
 use super::node::{State, Writing};
 use super::vanished::Former;
 use super::{Error, Kind, Node, Overlay, Result};
-use crate::disk::{self, Stamp};
-use crate::project::{Loaded, Method, Save, SaveError, load};
+use crate::disk::{self, Access, Stamp};
+use crate::project::{Content, Loaded, Method, Save, SaveError, load};
 use crate::text::Document;
 
 /// A temporary file that has been given the format of its new name.
@@ -45,6 +45,20 @@ impl Overlay {
                 Ok(document) => (base, target_shape) = (document, Some(target_state.shape())),
                 Err(Error::Stale) => {}
                 Err(error) => return Err(error),
+            }
+        }
+        // A file that could not be read passes for binary, and its text must not change format so.
+        if target_shape == Some(Shape::Opaque) && !self.project.is_untranslated(to) {
+            let read = self
+                .project
+                .open_regular(to, Access::Read)
+                .and_then(|(file, size)| self.project.read_open(to, &file, size));
+            match read {
+                Ok(Content::Text(text)) => {
+                    (base, target_shape) = (Some(Arc::new(text.into_document())), None)
+                }
+                Ok(_) => {}
+                Err(_) => target_shape = None,
             }
         }
         let vanished = base

@@ -21,7 +21,10 @@ impl Overlay {
         let (from, to) = (from.0.named_path()?.join(from.1), to.0.named_path()?.join(to.1));
         let root = self.project.root();
         let (node, stat) = self.find_locked(&from)?;
-        let target = self.find_locked(&to).ok();
+        let target = match self.find_locked(&to) {
+            Err(Error::Io(error)) if disk::is_gone(&error) => None,
+            found => Some(found?),
+        };
         let is_respelled = disk::path_key(&from) == disk::path_key(&to);
         if !is_respelled
             && target.as_ref().is_some_and(|(_, other)| other.stamp.id == stat.stamp.id)

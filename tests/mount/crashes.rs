@@ -36,7 +36,10 @@ fn save(mounted: &Mounted, dir: &Path, name: &str, number: usize) -> Outcome<()>
     // In one piece, since any child of the test process may close the descriptor between two.
     file.write_all(version(number).as_bytes())?;
     mounted.close(file)?;
-    Ok(if renames { fs::rename(path, dir.join(name))? } else { () })
+    if renames {
+        fs::rename(path, dir.join(name))?;
+    }
+    Ok(())
 }
 
 /// Saves each file again and again until `end` stops that. Gives the counts of reported saves.
