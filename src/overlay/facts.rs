@@ -172,7 +172,7 @@ impl Overlay {
         let judging = (self.project.rules_epoch(), node.path());
         let (path, open_file) =
             (&judging.1, state.open.as_ref().map(|open| Arc::clone(&open.file)));
-        let mut is_settled = stat.stamp.is_settled();
+        let (mut is_settled, mut is_readable) = (stat.stamp.is_settled(), true);
         let loaded = if self.project.is_untranslated(path) {
             Loaded::Binary
         } else if let Some(file) = open_file.as_deref().or(file) {
@@ -190,8 +190,9 @@ impl Overlay {
                         return Err(self.supersede(node));
                     }
                 }
-                // It can be listed, though not read. A change of mode changes the stamp.
+                // It can be listed, though not read. A share may allow it again with the same stamp.
                 Err(Error::Io(error)) if error.kind() == io::ErrorKind::PermissionDenied => {
+                    is_readable = false;
                     Loaded::Binary
                 }
                 Err(error) => return Err(error),
@@ -219,8 +220,13 @@ impl Overlay {
         if has_changed || old.is_some_and(|old| old.shape.translation() != shape.translation()) {
             state.version += 1;
         }
-        state.facts =
-            Some(Facts { stamp: stat.stamp, is_settled, hash, judged_under: Some(judging), shape });
+        state.facts = Some(Facts {
+            stamp: stat.stamp,
+            is_settled,
+            hash,
+            judged_under: is_readable.then_some(judging),
+            shape,
+        });
         if has_changed && !is_only_relinked {
             state.outside_changes += 1;
             state.temporary = None;
