@@ -126,10 +126,12 @@ impl Overlay {
             // The save began by moving the old file away, and its writer may not move it back.
             let vanished =
                 vanished.filter(|vanished| target.is_none() && vanished.remover == Some(process));
+            // On Windows, `permissions` has no access list that would end a file's privacy.
+            let is_private_at_first = cfg!(unix);
             if let Some(Former { document, permissions, .. }) =
                 vanished.map(|vanished| vanished.former)
                 && let (Ok(file), Some(permissions)) =
-                    (self.project.create(to, document.stored(), true), permissions)
+                    (self.project.create(to, document.stored(), is_private_at_first), permissions)
             {
                 file.set_permissions(permissions).unwrap_or_default();
             }

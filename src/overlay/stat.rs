@@ -84,6 +84,12 @@ impl Overlay {
         Ok((self.nodes.lock().get_or_add(path, stat.metadata.file_type().into()), stat))
     }
 
+    /// Gives the nodes at and under `path` its spelling, on a system that ignores case.
+    pub fn respell(&self, path: &Path) {
+        let _names = self.names.write();
+        self.nodes.lock().move_subtrees(&[(path, path)]);
+    }
+
     /// The node at `path`, if there is one already.
     pub fn known(&self, path: &Path) -> Option<Arc<Node>> {
         self.nodes.lock().get(path)
