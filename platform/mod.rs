@@ -76,6 +76,9 @@ fn cannot_run(program: &std::ffi::OsStr, error: &std::io::Error) -> Problem {
     Problem::new(cause, "check that the command is installed and on the PATH")
 }
 
+/// What a daemon says once its mount is usable.
+const READY: &[u8] = b"ready\n";
+
 /// Set for a command whose git prints the view in diffs.
 pub const READABLE_DIFFS: &str = "UTF8FS_READABLE_DIFFS";
 

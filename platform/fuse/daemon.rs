@@ -5,9 +5,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{ChildStdout, Command, Stdio};
 
-use crate::platform::Problem;
-
-const READY: &[u8] = b"ready\n";
+use crate::platform::{Problem, READY};
 
 /// A daemon that has been started. Until it is ready, it prints its errors where this process does.
 pub(super) struct Starting(ChildStdout);

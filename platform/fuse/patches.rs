@@ -7,10 +7,9 @@ use std::path::{Component, Path, PathBuf};
 use parking_lot::Mutex;
 
 use super::procfs;
-use crate::detect::{Hints, detect};
-use crate::disk::{self, Access};
-use crate::programs::{PatchSource, Process, git_subcommand};
-use crate::project::{Project, TEXT_LIMIT};
+use crate::disk::Access;
+use crate::programs::{PatchSource, Process, git_subcommand, is_patch_of_view};
+use crate::project::Project;
 
 /// A pipe cannot be read without emptying it, so it is judged by who writes to it.
 #[derive(Default)]
@@ -73,16 +72,7 @@ impl Patches {
         let Some(file) = open(project, mountpoint, git, &target).or_else(deleted_input) else {
             return !self.pipes_from_git.lock().contains(&target);
         };
-        let len = file.metadata().map_or(0, |metadata| metadata.len().min(TEXT_LIMIT));
-        let patch = disk::read_range(&file, 0, len as usize).unwrap_or_default();
-        let has_bom = memchr::memmem::find(&patch, b"\xEF\xBB\xBF").is_some();
-        // A few GBK characters are valid UTF-8 too.
-        let charset = detect(&patch, &Hints::default()).charset;
-        charset.is_some_and(|charset| charset.encoding.is_utf8() && charset.mixed_with.is_none())
-            && simdutf8::basic::from_utf8(&patch).is_ok()
-            && !has_bom
-            && memchr::memmem::find(&patch, b"\r\n").is_none()
-            && memchr::memmem::find(&patch, b"\nGIT binary patch\n").is_none()
+        is_patch_of_view(&file)
     }
 }
 

@@ -7,7 +7,7 @@ mod process;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-pub use git::{PatchSource, git_subcommand};
+pub use git::{PatchSource, git_subcommand, is_patch_of_view};
 use list::LIST;
 pub use process::Process;
 
