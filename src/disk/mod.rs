@@ -4,6 +4,8 @@
 mod closer;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::fs::{File, Metadata};
 use std::io;
@@ -13,6 +15,8 @@ use std::time::{Duration, SystemTime};
 pub use closer::close_later;
 #[cfg(unix)]
 pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
