@@ -4,6 +4,8 @@
 
 #[cfg(target_os = "linux")]
 mod fuse;
+#[cfg(windows)]
+mod winfsp;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -11,6 +13,8 @@ use std::path::{Path, PathBuf};
 #[cfg(target_os = "linux")]
 pub use fuse::*;
 
+#[cfg(windows)]
+pub use self::winfsp::*;
 use crate::overlay::Overlay;
 use crate::project::{self, Project};
 use crate::state::State;

@@ -29,6 +29,7 @@ use self::failure::Failure;
 /// that you did not mean to
 #[derive(Parser)]
 #[command(name = "utf8fs", version)]
+#[cfg_attr(windows, command(long_version = crate::platform::VERSION_WITH_CREDIT))]
 struct Cli {
     #[command(subcommand)]
     command: Command,

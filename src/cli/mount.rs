@@ -24,6 +24,10 @@ pub struct Args {
     /// Let other users in, under the files' own permissions
     #[arg(long)]
     allow_other: bool,
+    /// Also mount it each time you log on, until `unmount --forget`
+    #[cfg(windows)]
+    #[arg(long, conflicts_with = "foreground")]
+    at_logon: bool,
     #[command(flatten)]
     view: ViewArgs,
     /// Options as mount(8) and fstab give them: ro, allow_other, encoding=LABEL, cache-size=MIB
@@ -64,9 +68,14 @@ impl ViewArgs {
     pub fn daemon(self, program: &Path, subcommand: &str) -> Command {
         let mut command = Command::new(program);
         command.args([subcommand, "--daemon-of", &std::process::id().to_string()]);
-        command.args(["--cache-size", &self.cache_size.to_string()]);
-        command.args(self.encoding.map(|encoding| format!("--encoding={encoding}")));
+        command.args(self.words());
         command
+    }
+
+    /// The arguments that give these values.
+    fn words(self) -> Vec<String> {
+        let encoding = self.encoding.map(|encoding| format!("--encoding={encoding}"));
+        encoding.into_iter().chain([format!("--cache-size={}", self.cache_size)]).collect()
     }
 }
 
@@ -156,12 +165,16 @@ pub fn run(mut args: Args) -> Result<ExitCode, Failure> {
         })?;
     } else {
         let mut daemon = view.daemon(&std::env::current_exe()?, "mount");
-        daemon
-            .args(read_only.then_some("--read-only"))
-            .args(allow_other.then_some("--allow-other"));
-        daemon.arg("--").args([&source, &mountpoint]);
+        let flags = [read_only.then_some("--read-only"), allow_other.then_some("--allow-other")];
+        let flags = flags.into_iter().flatten().map(String::from);
+        daemon.args(flags.clone()).arg("--").args([&source, &mountpoint]);
         platform::start_daemon(daemon)?;
         report(&mountpoint);
+        #[cfg(windows)]
+        if args.at_logon {
+            let words: Vec<String> = flags.chain(view.words()).collect();
+            platform::mount_at_logon(&source, &mountpoint, &words)?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -59,7 +59,9 @@ pub fn serve(args: DaemonArgs) -> Result<ExitCode, Failure> {
 
 /// `words` is not empty.
 pub fn command(words: &[OsString]) -> Command {
-    let mut command = Command::new(&words[0]);
+    // Windows itself finds only `.exe`, and npm installs its tools as `.cmd`.
+    let found = cfg!(windows).then(|| which::which(&words[0]).ok()).flatten();
+    let mut command = Command::new(found.as_deref().map_or(&*words[0], Path::as_os_str));
     command.args(&words[1..]);
     command
 }
