@@ -43,6 +43,7 @@ fn a_file_from_elsewhere_is_read_as_the_project_would_even_with_a_broken_configu
     cat.assert().success().stdout(expected);
 }
 
+#[cfg(not(feature = "cross-build"))]
 #[test]
 fn as_a_textconv_it_reads_both_sides_of_a_diff_by_the_same_rule() {
     let sample = Sample::gbk();

@@ -1,7 +1,5 @@
 //! Help, completions and the manual page.
 
-use insta::assert_snapshot;
-
 use crate::sample::Sample;
 
 const COMMANDS: [&str; 14] = [
@@ -21,12 +19,14 @@ const COMMANDS: [&str; 14] = [
     "manual",
 ];
 
+/// Windows has two more options.
+#[cfg(unix)]
 #[test]
 fn help_of_each_command() {
     let sample = Sample::empty();
     let pages = COMMANDS
         .map(|name| format!("$ utf8fs {name} --help\n{}", sample.transcript(&[name, "--help"])));
-    assert_snapshot!(pages.join("\n"));
+    insta::assert_snapshot!(pages.join("\n"));
 }
 
 #[test]

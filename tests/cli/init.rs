@@ -124,6 +124,7 @@ fn links_are_followed_but_not_out_of_the_project() {
     assert!(sample.transcript(&["init", "cursor"]).contains("leads out of the project"));
 }
 
+#[cfg(not(feature = "cross-build"))]
 #[test]
 fn readable_diffs_are_offered_and_change_nothing_outside_a_mount() {
     let sample = Sample::gbk();

@@ -41,6 +41,8 @@ impl Sample {
             .unwrap()
     }
 
+    /// The cross build runs under wine, which has no git.
+    #[cfg(not(feature = "cross-build"))]
     fn git(&self, arguments: &[&str]) -> Vec<u8> {
         let mut git =
             self.program("git", &["-c", "user.name=test", "-c", "user.email=t@example.com"]);

@@ -14,6 +14,8 @@ mod read;
 mod roots;
 mod scrub_command;
 mod scrub_stream;
+// The cross build runs under wine, which has no Node.
+#[cfg(not(feature = "cross-build"))]
 mod sdk;
 mod search;
 mod write;

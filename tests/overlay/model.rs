@@ -5,7 +5,7 @@ use utf8fs::overlay::{Mode, Side};
 
 use crate::bare::{Bare, mode};
 use crate::support::files::{How, Outcome};
-use crate::support::model::{self, MoreFiles};
+use crate::support::model::MoreFiles;
 
 impl MoreFiles for Bare {
     fn open_to_read(&self, name: &str) -> Outcome<Self::File> {
@@ -38,7 +38,9 @@ impl MoreFiles for Bare {
     }
 }
 
+/// It unlinks and replaces files that are open, which wine cannot do.
+#[cfg(unix)]
 #[test]
 fn random_operations_agree_with_the_model() {
-    model::run(10_000, Bare::new);
+    crate::support::model::run(10_000, Bare::new);
 }

@@ -61,7 +61,7 @@ impl Sample {
     }
 
     pub fn state(&self) -> State {
-        State::at(self.top.join("state/utf8fs"))
+        State::at(self.top.join("state").join("utf8fs"))
     }
 
     /// As a new process would open it.
