@@ -63,7 +63,14 @@ pub fn detect(bytes: &[u8], hints: &Hints) -> Detection {
 
 fn is_clearly_utf8(line: &[u8], rival: Encoding) -> bool {
     let legacy = if rival.is_legacy() { rival } else { Encoding::GBK };
-    plausibility::utf8_lead(line, legacy) >= CLEARLY_UTF8
+    let lead = plausibility::utf8_lead(line, legacy);
+    // A legacy character that is valid UTF-8 is so each time: repeating it proves nothing.
+    let characters =
+        || line.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(|c| !c.is_ascii());
+    let first = characters().next();
+    let is_one_character = || characters().all(|c| c.len_utf8() == 2 && Some(c) == first);
+    lead >= CLEARLY_UTF8
+        && (!is_one_character() || lead / characters().count() as Bits >= CLEARLY_UTF8)
 }
 
 fn is_clearly_legacy(ranking: &Ranking) -> bool {

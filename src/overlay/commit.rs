@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::draft::{Draft, Skipped, Undo};
+use super::draft::{Draft, Progress, Skipped, Undo};
 use super::drafting::Extent;
 use super::facts::Facts;
 use super::node::{Link, State, Writing};
@@ -44,11 +44,14 @@ impl Overlay {
         if is_moot || !state.draft().is_some_and(Draft::is_dirty) {
             return Ok(());
         }
-        // An addition is simply made again to a file that changed under it.
+        // An addition is simply made again to a file that changed under it, and a truncation dropped.
+        let can_yield = |draft: &Draft| {
+            draft.appended_from.is_some() || draft.progress == Progress::OnlyEmptied
+        };
         for _ in 0..8 {
             match self.try_commit(node, state, occasion) {
                 Err(Error::NotSaved(SaveError::Conflict))
-                    if state.draft().is_some_and(|d| d.appended_from.is_some()) => {}
+                    if state.draft().is_some_and(can_yield) => {}
                 outcome => return Ok(outcome?),
             }
         }
@@ -62,6 +65,10 @@ impl Overlay {
         if draft.outside_changes != outside_changes {
             if draft.appended_from.is_some() {
                 self.redraft(node, state, Extent::Tail, 0)?;
+            } else if draft.progress == Progress::OnlyEmptied {
+                // The truncation came first, however late it is being saved.
+                state.take_draft();
+                return Ok(());
             } else if draft.is_partial {
                 return Err(SaveError::Conflict.into());
             } else {
@@ -139,8 +146,12 @@ impl Overlay {
         };
         let addition =
             old.filter(|old| may_grow_in_place(old)).and_then(|old| bytes.strip_prefix(old));
+        let is_only_emptied = draft.progress == Progress::OnlyEmptied;
         let stamp = match addition {
             _ if old == Some(bytes) => self.touch(state)?,
+            _ if is_only_emptied && old.is_some_and(|old| old.starts_with(bytes)) => {
+                self.cut_stored(state, bytes.len() as u64)?
+            }
             Some(addition) => self.append_stored(node, state, addition)?,
             None => self.replace_stored(
                 node,

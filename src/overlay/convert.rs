@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::commit::Occasion;
 use super::draft::{Draft, Skipped};
 use super::{Node, Overlay, Result};
-use crate::project::{Plan, SaveError};
+use crate::project::{Plan, SaveError, may_be_temporary};
 use crate::text::{Cause, Document, Refusal};
 
 /// Beyond this, a text that is stored as written stops being saved atomically, and streams.
@@ -60,6 +60,8 @@ impl Overlay {
         match draft.screen(start, end) {
             Err(_) if draft.is_foreign() => Ok(!draft.retains_translated()),
             Err(_) if self.is_copying(draft, start, false) => Ok(false),
+            // Its text is judged again by the name that it is given in the end.
+            Err(_) if draft.base.is_none() && may_be_temporary(&path) => Ok(true),
             outcome => Ok(outcome.map(|()| false)?),
         }
     }
@@ -109,6 +111,11 @@ impl Overlay {
             Err(SaveError::Refused(_)) if self.is_copying(draft, 0, false) => {
                 let plan = self.plan(&node.path(), draft.copying.as_ref(), &draft.text)?;
                 Ok((draft.convert(&plan, len)?, len))
+            }
+            Err(SaveError::Refused(_))
+                if draft.base.is_none() && may_be_temporary(&node.path()) =>
+            {
+                Ok((None, draft.text.len()))
             }
             converted => Ok((converted?, len)),
         }

@@ -71,6 +71,8 @@ pub(super) struct Draft {
     retained: usize,
     /// Where the last write or truncation ended.
     last_end: usize,
+    /// It is not being written in order, so nothing can be said of it until the commit.
+    has_holes: bool,
     screen: Screen,
     trial_budget: usize,
     /// The outcome of the last trial, if `text` has not changed since.
@@ -105,6 +107,7 @@ impl Draft {
             overwritten: 0,
             retained: text.len(),
             last_end: text.len(),
+            has_holes: false,
             screen: Screen::default(),
             trial_budget: TRIAL_BUDGET,
             tried: None,
@@ -138,6 +141,7 @@ impl Draft {
 
     pub fn write(&mut self, offset: usize, data: &[u8]) {
         if offset > self.text.len() {
+            self.has_holes = true;
             self.text.resize(offset, 0);
         }
         let overlap = data.len().min(self.text.len() - offset);
@@ -163,7 +167,7 @@ impl Draft {
         (self.overwritten, self.retained) = (self.overwritten.min(len), self.retained.min(len));
         if len == 0 {
             (self.is_partial, self.is_ascii) = (false, true);
-            (self.has_nul, self.has_binary) = (false, false);
+            (self.has_nul, self.has_binary, self.has_holes) = (false, false, false);
             (self.plan, self.goes_direct, self.screen) = (None, None, Screen::default());
         }
         self.touch(if is_only_emptied { Progress::OnlyEmptied } else { Progress::Changed });
@@ -198,12 +202,20 @@ impl Draft {
     /// Refuses at once, if it can tell, what was just written at `start..end`.
     pub fn screen(&mut self, start: usize, end: usize) -> Result<(), Refusal> {
         let Some(plan @ Plan::Convert { base, .. }) = &self.plan else { return Ok(()) };
+        let is_sequential = end == self.overwritten || end == self.text.len();
+        let follows_hole = start > self.overwritten && self.text[start - 1] == 0;
+        if self.has_holes || follows_hole {
+            return Ok(());
+        }
         self.screen.check(base, &self.text[..end], start)?;
 
         // Only whole lines can be judged, and no old ones that are yet to be overwritten.
-        let Some(last_lf) = memchr::memrchr(b'\n', &self.text[start..end]) else { return Ok(()) };
-        let lines = &self.text[..=start + last_lf];
-        let is_sequential = end == self.overwritten || end == self.text.len();
+        let last_lf = memchr::memrchr(b'\n', &self.text[start..end]).map(|at| start + at + 1);
+        // Most texts come in one write.
+        let may_be_whole =
+            (start, end) == (0, self.text.len()) && self.len_without_cut_character() == end;
+        let Some(len) = may_be_whole.then_some(end).or(last_lf) else { return Ok(()) };
+        let lines = &self.text[..len];
         let Some(budget) = self.trial_budget.checked_sub(lines.len() + base.stored().len()) else {
             return Ok(());
         };
@@ -216,7 +228,13 @@ impl Draft {
             // Lines that are yet to come may show that a two-byte character is legacy text.
             Err(SaveError::Refused(Refusal { cause: Cause::Unmappable(c), .. }))
                 if c.len_utf8() == 2 => {}
-            Err(SaveError::Refused(refusal)) => return Err(refusal),
+            // An unfinished line can go on in a way that mends anything but its start.
+            Err(SaveError::Refused(refusal))
+                if !self.is_unfinished_at(&refusal)
+                    || matches!(refusal.cause, Cause::Mojibake(_)) =>
+            {
+                return Err(refusal);
+            }
             Err(_) => {}
         }
         Ok(())
@@ -261,6 +279,15 @@ impl Draft {
             Err(error) if error.error_len().is_none() => error.valid_up_to(),
             _ => self.text.len(),
         }
+    }
+
+    /// Whether a text that its writer has not closed looks like all of a file, and not its start:
+    /// it ends as the old one does, or with a whole line and no earlier than the old one.
+    pub fn looks_whole(&self) -> bool {
+        let old = self.base.as_ref().map_or(&[][..], |base| base.view().as_bytes());
+        let is_as_long = self.text.len() >= old.len() && self.text.ends_with(b"\n");
+        !self.retains_translated()
+            && (is_as_long || self.text.ends_with(&old[old.len().saturating_sub(64)..]))
     }
 
     /// Whether `refusal` is of a line that the writer is in the middle of.

@@ -55,7 +55,7 @@ impl Overlay {
     /// Settles every draft, before the overlay goes away, and takes no change after that.
     ///
     /// A text whose writer has not closed it may be half of a file, so it is only kept. If
-    /// `saves_unclosed`, it is saved where it takes the place of no other text.
+    /// `saves_unclosed`, it is saved if it looks whole, or takes the place of no other text.
     pub fn finish(&self, saves_unclosed: bool) {
         let _names = self.names.write();
         self.is_finished.store(true, Ordering::Relaxed);
@@ -66,7 +66,9 @@ impl Overlay {
             let Some(draft) = state.draft() else { continue };
             let only_adds = draft.appended_from.is_some() || matches!(draft.undo, Undo::Remove);
             let is_whole = match draft.progress {
-                Progress::Changed => is_closed || (saves_unclosed && only_adds),
+                Progress::Changed => {
+                    is_closed || (saves_unclosed && (only_adds || draft.looks_whole()))
+                }
                 // A shell closes a descriptor between emptying a file and writing it.
                 Progress::OnlyEmptied => is_closed && !saves_unclosed,
                 // The text that is to replace a removed file may be yet to come.

@@ -3,6 +3,7 @@
 use std::fs::{File, FileType};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
@@ -92,6 +93,8 @@ pub(super) struct State {
     /// While there are any, the file is rewritten in place, or their writes would be lost.
     pub raw_writers: usize,
     pub temporary: Option<Temporary>,
+    /// The process whose save was refused, and when, if the file has not been opened since.
+    pub refused: Option<(u32, Instant)>,
     /// Present while the view is open.
     pub open: Option<Box<Open>>,
 }

@@ -165,6 +165,7 @@ impl Overlay {
             return Ok((Handle::new(node, mode, Some(file)), Attributes::as_stored(stat)));
         }
         let id = stat.stamp.id;
+        state.refused = None;
         let stat = self.observe(node, state, stat, Some(&file))?;
         let (handle, file) = (Handle::new(node, mode, None), Arc::new(file));
         let (shape, outside_changes) = (state.shape(), state.outside_changes);

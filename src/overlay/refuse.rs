@@ -2,6 +2,7 @@
 
 use std::fs::FileTimes;
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::draft::{Draft, Undo};
 use super::node::{Link, State};
@@ -24,6 +25,7 @@ impl Overlay {
         for writer in state.open.iter_mut().flat_map(|open| &mut open.writers) {
             if writer.is_author || writer.handle == handle {
                 writer.failure = Some(cause.clone());
+                state.refused = Some((writer.process, Instant::now()));
             }
         }
         if let Some(draft) = state.take_draft().filter(|draft| draft.needs_undo)

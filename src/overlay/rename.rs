@@ -96,6 +96,10 @@ impl Overlay {
 
 /// Whether `to` is a name under which the file at `from` is only put aside.
 fn is_backup_name(from: &Path, to: &Path) -> bool {
-    let has_suffix = disk::path_key(to).starts_with(&disk::path_key(from));
+    // `a.c.bak` is one for `a.c`, but `a.cpp` is not.
+    let (from_key, to_key) = (disk::path_key(from), disk::path_key(to));
+    let has_suffix = to_key
+        .strip_prefix(&*from_key)
+        .is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_punctuation));
     looks_temporary(to) || has_suffix
 }

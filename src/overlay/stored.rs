@@ -1,4 +1,4 @@
-//! The three ways in which a commit changes the stored file. Each returns its new stamp.
+//! The ways in which a commit changes the stored file. Each returns its new stamp.
 
 use std::sync::Arc;
 
@@ -12,6 +12,18 @@ impl Overlay {
     pub(super) fn touch(&self, state: &mut State) -> Result<Stamp> {
         let file = &state.opened()?.file;
         disk::touch(file)?;
+        Ok(disk::stat(file)?.stamp)
+    }
+
+    /// A truncation is saved late, when another program may be about to write the file. In place,
+    /// it is one atomic call, and leaves that program no replaced file to write to.
+    pub(super) fn cut_stored(&self, state: &mut State, len: u64) -> Result<Stamp> {
+        let expected = state.facts.as_ref().map(|facts| facts.stamp);
+        let file = &state.opened()?.file;
+        if Some(disk::stat(file)?.stamp) != expected {
+            return Err(SaveError::Conflict.into());
+        }
+        file.set_len(len)?;
         Ok(disk::stat(file)?.stamp)
     }
 

@@ -77,3 +77,11 @@ pub fn looks_temporary(path: &Path) -> bool {
         || name.contains("___jb_")
         || ["tmp", "temp", "swp", "swx"].contains(&extension(path).as_str())
 }
+
+/// Whether the name, though it has a real extension, says that the file may be about to be
+/// renamed: `tmp.c`, `a.tmp.c` or `tmpk3_x9q1z.c`, but not `tmp102.c` or `temp.c`.
+pub fn may_be_temporary(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    stem.split(['.', '_', '-']).any(|word| word == "tmp")
+        || (stem.starts_with("tmp") && stem.len() == 11)
+}

@@ -1,6 +1,7 @@
 //! The overlay with no kernel in between.
 
 mod bare;
+mod corners;
 mod failing_calls;
 mod faults;
 mod model;

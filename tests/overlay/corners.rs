@@ -1,0 +1,93 @@
+//! Saves that are unusual in their order or their names.
+
+use crate::bare::Bare;
+use crate::support::Scratch;
+use crate::support::files::{Failure, Files, How};
+use crate::support::samples::{EDITED, TEXT, crlf, gbk};
+
+#[test]
+fn a_late_truncation_does_not_wipe_a_later_save() {
+    let files = Bare::new(Scratch::new());
+    let file = files.open("a.cpp", How::Replace).unwrap();
+    files.scratch().put("a.cpp", gbk(EDITED));
+    files.close(file).unwrap();
+    assert_eq!(
+        (files.scratch().stored("a.cpp"), files.view("a.cpp")),
+        (gbk(EDITED), EDITED.into())
+    );
+}
+
+#[test]
+fn a_copier_that_cleans_up_after_a_refusal_leaves_the_old_file() {
+    let files = Bare::new(Scratch::new());
+    assert_eq!(files.save("a.cpp", "✅\n"), Err(Failure::Refused));
+    files.remove("a.cpp").unwrap();
+    assert_eq!(files.scratch().stored("a.cpp"), gbk(TEXT));
+    files.remove("a.cpp").unwrap();
+    assert_eq!(files.read("a.cpp"), Err(Failure::NotFound));
+}
+
+#[test]
+fn a_text_that_is_written_backwards_is_text() {
+    let (files, text) = (Bare::new(Scratch::new()), EDITED.repeat(40));
+    for is_allocated in [false, true] {
+        files.scratch().put("a.cpp", gbk(TEXT));
+        let save = files.with("a.cpp", How::Replace, |file| {
+            files.truncate(file, if is_allocated { text.len() as u64 } else { 0 })?;
+            let mut blocks = text.as_bytes().chunks(1000).enumerate().rev();
+            blocks.try_for_each(|(index, block)| files.write(file, index as u64 * 1000, block))
+        });
+        assert_eq!((save, files.scratch().stored("a.cpp")), (Ok(()), gbk(&text)));
+    }
+}
+
+#[test]
+fn a_temporary_file_with_a_source_extension_is_judged_by_its_final_name() {
+    let files = Bare::new(Scratch::new());
+    files.scratch().put("src/modern.cpp", crlf(TEXT, "utf-8"));
+    let text = format!("{TEXT}// ✅\n");
+    files.save("src/modern.tmp.cpp", &text).unwrap();
+    files.rename("src/modern.tmp.cpp", "src/modern.cpp").unwrap();
+    assert_eq!(files.scratch().stored("src/modern.cpp"), crlf(&text, "utf-8"));
+    files.save("src/tmp.cpp", EDITED).unwrap();
+    assert_eq!(files.scratch().stored("src/tmp.cpp"), gbk(EDITED));
+}
+
+#[test]
+fn mojibake_on_a_last_line_with_no_ending_is_refused_by_the_write() {
+    let files = Bare::new(Scratch::new());
+    files.scratch().put("a.cpp", gbk(&format!("{TEXT}// 温度")));
+    let file = files.open("a.cpp", How::Replace).unwrap();
+    assert_eq!(files.write(&file, 0, format!("{TEXT}// 娓╁害").as_bytes()), Err(Failure::Refused));
+    assert_eq!(files.close(file), Err(Failure::Refused));
+}
+
+#[test]
+fn a_signal_saves_an_unclosed_text_only_if_it_looks_whole() {
+    for (written, stored) in
+        [(EDITED, EDITED), (EDITED.split_inclusive('\n').next().unwrap(), TEXT)]
+    {
+        let files = Bare::new(Scratch::new());
+        let file = files.open("a.cpp", How::Replace).unwrap();
+        files.write(&file, 0, written.as_bytes()).unwrap();
+        files.overlay.finish(true);
+        assert_eq!(files.scratch().stored("a.cpp"), gbk(stored));
+    }
+}
+
+#[test]
+fn a_repeated_character_that_is_valid_utf8_does_not_make_a_file_mixed() {
+    let (files, text) = (Bare::new(Scratch::new()), format!("{TEXT}x = \"楼\"; y = \"楼\";\n"));
+    files.scratch().put("a.cpp", gbk(&text));
+    assert_eq!(files.view("a.cpp"), text);
+}
+
+#[test]
+fn a_longer_extension_is_no_backup() {
+    let (files, traditional) =
+        (Bare::new(Scratch::new()), "// 讀取設定檔案，並且在畫面上顯示功能選單的內容\n");
+    files.scratch().put("src/n.cpp", crlf(traditional, "big5"));
+    files.save("src/n.c", traditional.repeat(2)).unwrap();
+    files.rename("src/n.c", "src/n.cpp").unwrap();
+    assert_eq!(files.scratch().stored("src/n.cpp"), crlf(&traditional.repeat(2), "big5"));
+}
