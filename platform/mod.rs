@@ -27,6 +27,8 @@ pub struct MountOptions {
     pub mountpoint: PathBuf,
     pub read_only: bool,
     pub allow_other: bool,
+    /// No program can be run from the mount. Only mount(8) asks for this.
+    pub no_exec: bool,
     pub encoding: Option<Encoding>,
     pub cache_bytes: usize,
     /// The process that asked for the mount. Older ones do not make their descendants raw.

@@ -10,10 +10,10 @@ use parking_lot::RwLock;
 use super::callers::Callers;
 use super::errno::error;
 use super::inodes::{Inode, Inodes};
+use super::listeners::Listeners;
 use super::locks::Locks;
 use super::opening::Redirects;
 use super::symlinks::Rebased;
-use super::turns::Turns;
 use super::watcher::Watcher;
 use crate::overlay::{Error, Handle, Overlay, Result};
 
@@ -29,7 +29,7 @@ pub(super) struct Adapter {
     pub redirects: Redirects,
     pub callers: Callers,
     pub locks: Locks,
-    pub turns: Turns,
+    pub listeners: Listeners,
     pub rebased: Rebased,
     pub watcher: Watcher,
     pub notifier: OnceLock<Notifier>,
@@ -57,7 +57,7 @@ impl Adapter {
             handles: RwLock::default(),
             redirects: Redirects::default(),
             locks: Locks::default(),
-            turns: Turns::new(),
+            listeners: Listeners::new(),
             rebased: Rebased::default(),
             notifier: OnceLock::new(),
         })

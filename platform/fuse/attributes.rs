@@ -13,7 +13,6 @@ use super::procfs;
 use super::watcher::{UNWATCHED_TTL, WATCHED_TTL};
 use crate::disk::{Access, Stat};
 use crate::overlay::{Attributes, Error, Handle, Kind, Node, Result, Side};
-use crate::project::is_excluded;
 
 /// A name that has gone is found out by the `open` or `stat` that follows it.
 const NAME_TTL: Duration = Duration::from_secs(3600);
@@ -228,10 +227,7 @@ impl Adapter {
     }
 
     fn wants_stored_size(&self, thread: u32, inode: &Inode) -> bool {
-        if is_excluded(&inode.node.path()) {
-            return false;
-        }
-        let caller = self.callers.identify(&self.overlay, thread);
+        let caller = self.callers.identify_at(&self.overlay, thread, &inode.node.path());
         if self.overlay.side(&inode.node, &caller, Access::Read) == Side::View {
             return false;
         }

@@ -13,6 +13,7 @@ use super::patches::Patches;
 use super::procfs::{self, Birth};
 use crate::overlay::{Caller, Overlay};
 use crate::programs::{self, Role, Rules};
+use crate::project::is_excluded;
 
 const MOST_ANCESTORS: usize = 128;
 /// How much of a command line is compared, to notice an `exec`.
@@ -79,6 +80,15 @@ impl Callers {
             self.by_thread.lock().put(thread, Arc::new(known));
         }
         caller
+    }
+
+    /// Under an excluded directory all callers get the same, so it saves finding out.
+    pub fn identify_at(&self, overlay: &Overlay, thread: u32, path: &Path) -> Caller {
+        if is_excluded(path) {
+            Caller { process: thread, role: Role::View }
+        } else {
+            self.identify(overlay, thread)
+        }
     }
 
     fn work_out(&self, overlay: &Overlay, thread: u32) -> Caller {

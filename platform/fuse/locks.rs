@@ -97,6 +97,12 @@ impl Locks {
 
     fn holder(&self, handle: &Handle, owner: Owner, process: u32) -> Result<Arc<File>> {
         let node = handle.node().id();
+        // With no lock on it, the file may have been replaced by a save since the owner's last.
+        let id = |file: &File| disk::stat(file).map(|stat| stat.stamp.id);
+        let stored = handle.with_file(id)?;
+        self.drop_holders(handle, |holder| {
+            holder.owner == owner && id(&holder.file).is_ok_and(|id| id != stored)
+        });
         let find = |holders: &mut Vec<Holder>| {
             let holder = holders.iter_mut().find(|holder| holder.owner == owner)?;
             holder.process = holder.process.max(process);

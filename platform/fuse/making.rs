@@ -14,8 +14,7 @@ use super::adapter::Adapter;
 use super::attributes::Entry;
 use super::opening::access;
 use crate::disk::{self, IfTaken, Root};
-use crate::overlay::{Error, Mode, Result, Side};
-use crate::project::is_excluded;
+use crate::overlay::{Error, Mode, Result};
 
 /// A name to be made, and by whom.
 #[derive(Clone, Copy)]
@@ -35,12 +34,8 @@ impl Adapter {
     ) -> Result<(Entry, FileHandle, FopenFlags)> {
         let parent = self.inode(new.parent)?;
         let is_watched = self.watcher.watch(&self.overlay, &parent.node);
-        let (side, process) = if is_excluded(&parent.node.path()) {
-            (Side::View, new.thread)
-        } else {
-            let caller = self.callers.identify(&self.overlay, new.thread);
-            (caller.writing_side(), caller.process)
-        };
+        let caller = self.callers.identify_at(&self.overlay, new.thread, &parent.node.path());
+        let (side, process) = (caller.writing_side(), caller.process);
         let make = |root: &Root, path: &Path| {
             let file =
                 root.open_with(path, OFlags::RDWR | OFlags::CREATE | OFlags::EXCL, permissions)?;
@@ -111,11 +106,11 @@ impl Adapter {
         if_taken: IfTaken,
     ) -> Result<()> {
         let (from_dir, to_dir) = (self.inode(from.0)?, self.inode(to.0)?);
-        let process = self.callers.identify(&self.overlay, thread).process;
+        let caller = self.callers.identify(&self.overlay, thread);
         let new_path = to_dir.node.path().join(to.1);
         let replaced = self.overlay.project().root().open_with(&new_path, OFlags::PATH, 0);
         let renamed =
-            self.overlay.rename((&from_dir.node, from.1), (&to_dir.node, to.1), if_taken, process);
+            self.overlay.rename((&from_dir.node, from.1), (&to_dir.node, to.1), if_taken, &caller);
         replaced.map(disk::close_later).unwrap_or_default();
         // The new name may give the file another view.
         for inode in self.overlay.known(&new_path).iter().flat_map(|node| self.inodes.all_of(node))

@@ -85,8 +85,7 @@ fn run_at_temporary_path(
     daemon.stdin(Stdio::null());
     let dir: std::path::PathBuf = mountpoint.components().chain(inside.components()).collect();
     let started = Starting::spawn(daemon).map_err(Problem::from).and_then(Starting::await_ready);
-    let status =
-        started.and_then(|()| supervise(command.current_dir(&dir).env("PWD", &dir), |_| ()));
+    let status = started.and_then(|()| supervise(command.current_dir(&dir).env("PWD", &dir)));
     // If the command has left a child in there, the daemon does this when that has gone.
     clear_temporary(&mountpoint);
     Ok(exit_like(status?))

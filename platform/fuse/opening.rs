@@ -64,20 +64,16 @@ impl Adapter {
     ) -> Result<(FileHandle, FopenFlags)> {
         let inode = self.inode(inode)?;
         let (path, access) = (inode.node.path(), access(flags));
-        let mode = if is_excluded(&path) {
-            // Git opens this first, and then goes by what `stat` says.
-            if path.ends_with("HEAD") {
-                self.catch_up();
-                self.callers.note_git_output(thread);
-            }
-            Mode { side: Side::View, access, process: thread }
-        } else {
-            let caller = self.callers.identify(&self.overlay, thread);
-            Mode {
-                side: self.overlay.side(&inode.node, &caller, access),
-                access,
-                process: caller.process,
-            }
+        // Git opens this first, and then goes by what `stat` says.
+        if path.ends_with("HEAD") && is_excluded(&path) {
+            self.catch_up();
+            self.callers.note_git_output(thread);
+        }
+        let caller = self.callers.identify_at(&self.overlay, thread, &path);
+        let mode = Mode {
+            side: self.overlay.side(&inode.node, &caller, access),
+            access,
+            process: caller.process,
         };
         let earlier = self.redirects.0.lock().pop(&thread).filter(|earlier| earlier.path == path);
         let truncates = flags.0 & libc::O_TRUNC != 0;

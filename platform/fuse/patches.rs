@@ -5,10 +5,11 @@ use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
 use parking_lot::Mutex;
+use rustix::fs::{Mode, OFlags, ResolveFlags, openat2};
 
 use super::procfs;
-use crate::disk::Access;
-use crate::programs::{PatchSource, Process, git_subcommand, is_patch_of_view};
+use crate::disk::{self, Access};
+use crate::programs::{PatchSource, Process, is_patch_of_view, prints_stored_bytes};
 use crate::project::Project;
 
 /// A pipe cannot be read without emptying it, so it is judged by who writes to it.
@@ -23,13 +24,10 @@ impl Patches {
         let is_pipe =
             |target: &PathBuf| target.as_os_str().as_encoded_bytes().starts_with(b"pipe:");
         let Some(pipe) = procfs::link(thread, "fd/1").filter(is_pipe) else { return };
-        let git = procfs::process(thread);
-        let Some((command, arguments)) = git_subcommand(&git) else { return };
-        let is_converted = ["diff", "show", "log"].iter().any(|converting| command == *converting)
-            && procfs::variable(thread, crate::platform::READABLE_DIFFS).is_some()
-            && !arguments.iter().any(|argument| argument == "--no-textconv");
+        let has_textconv = || procfs::variable(thread, crate::platform::READABLE_DIFFS).is_some();
+        let is_stored = prints_stored_bytes(&procfs::process(thread), has_textconv);
         let mut pipes = self.pipes_from_git.lock();
-        if !is_converted && !pipes.contains(&pipe) {
+        if is_stored && !pipes.contains(&pipe) {
             pipes.push_front(pipe);
             pipes.truncate(64);
         }
@@ -80,7 +78,15 @@ impl Patches {
 fn open(project: &Project, mountpoint: &Path, git: &Process, path: &Path) -> Option<File> {
     match path.strip_prefix(mountpoint) {
         Ok(inside) => project.open_regular(inside, Access::Read).ok().map(|(file, _)| file),
-        Err(_) => open_regular(&procfs::path(git.id, "root").join(path.strip_prefix("/").ok()?)),
+        Err(_) => {
+            // A link could lead into the mount after all.
+            let root =
+                File::open(procfs::path(git.id, "root")).ok().filter(|_| path.is_absolute())?;
+            let resolve = ResolveFlags::IN_ROOT | ResolveFlags::NO_SYMLINKS;
+            let found =
+                openat2(root, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), resolve).ok()?;
+            open_regular(&disk::path_of(&found))
+        }
     }
 }
 

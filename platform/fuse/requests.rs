@@ -92,7 +92,7 @@ impl Filesystem for Requests {
     }
 
     fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         // A missing name is never cached: a file made outside has to be there for the next `open`.
         reply_entry(reply, self.0.look_up(request.pid(), parent, name));
     }
@@ -108,7 +108,7 @@ impl Filesystem for Requests {
         file: Option<FileHandle>,
         reply: ReplyAttr,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let (attributes, ttl) = or_reply!(reply, self.0.get_attributes(request.pid(), inode, file));
         reply.attr(&ttl, &attributes);
     }
@@ -122,20 +122,20 @@ impl Filesystem for Requests {
         drops_privileges: bool,
         reply: ReplyAttr,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let outcome = self.0.set_attributes(request.pid(), inode, changes, file, drops_privileges);
         let (attributes, ttl) = or_reply!(reply, outcome);
         reply.attr(&ttl, &attributes);
     }
 
     fn access(&self, request: &Request, inode: INodeNo, mask: AccessFlags, reply: ReplyEmpty) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let mask = fs::Access::from_bits_truncate(mask.bits() as u32);
         reply_empty(reply, self.0.on_stored_path(inode, |path| fs::access(path, mask)));
     }
 
     fn readlink(&self, request: &Request, inode: INodeNo, reply: ReplyData) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let target = or_reply!(reply, self.0.read_link(request.pid(), inode));
         reply.data(target.as_os_str().as_encoded_bytes());
     }
@@ -153,7 +153,7 @@ impl Filesystem for Requests {
         _: &[SecurityContext<'_>],
         reply: ReplyEntry,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let new = new_name(request, Some(owner), parent, name);
         reply_entry(reply, self.0.make_node(new, kind, mode.bits().into(), device));
     }
@@ -169,7 +169,7 @@ impl Filesystem for Requests {
         _: &[SecurityContext<'_>],
         reply: ReplyEntry,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         reply_entry(
             reply,
             self.0.make_dir(new_name(request, Some(owner), parent, name), mode.bits().into()),
@@ -186,7 +186,7 @@ impl Filesystem for Requests {
         _: &[SecurityContext<'_>],
         reply: ReplyEntry,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         reply_entry(
             reply,
             self.0.make_symlink(new_name(request, Some(owner), parent, name), target),
@@ -201,19 +201,19 @@ impl Filesystem for Requests {
         name: &OsStr,
         reply: ReplyEntry,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         reply_entry(reply, self.0.make_link(new_name(request, None, parent, name), inode));
     }
 
     fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let parent = or_reply!(reply, self.0.inode(parent));
         let process = self.0.callers.identify(&self.0.overlay, request.pid()).process;
         reply_empty(reply, self.0.overlay.remove_file(&parent.node, name, process));
     }
 
     fn rmdir(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let parent = or_reply!(reply, self.0.inode(parent));
         reply_empty(reply, self.0.overlay.remove_dir(&parent.node, name));
     }
@@ -229,7 +229,7 @@ impl Filesystem for Requests {
         _: Option<Owner>,
         reply: ReplyEmpty,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let if_taken = match flags {
             RenameFlags::RENAME_NOREPLACE => IfTaken::Fail,
             RenameFlags::RENAME_EXCHANGE => IfTaken::Exchange,
@@ -249,7 +249,7 @@ impl Filesystem for Requests {
         drops_privileges: bool,
         reply: ReplyOpen,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let (number, flags) = or_reply!(reply, self.0.open(request.pid(), inode, flags));
         if drops_privileges {
             self.0
@@ -273,7 +273,7 @@ impl Filesystem for Requests {
         _: &[SecurityContext<'_>],
         reply: ReplyCreate,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let new = new_name(request, Some(owner), parent, name);
         let (entry, file, flags) = or_reply!(reply, self.0.create(new, mode.bits().into(), flags));
         reply.created_with_ttls(
@@ -297,7 +297,7 @@ impl Filesystem for Requests {
         _: Option<LockOwner>,
         reply: ReplyData,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         let chunk = or_reply!(reply, self.0.overlay.read(&file.handle, offset, len as usize));
         reply.data(&chunk);
@@ -315,7 +315,7 @@ impl Filesystem for Requests {
         _: Option<LockOwner>,
         reply: ReplyWrite,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         or_reply!(reply, self.0.write(request.pid(), file, offset, data, write_flags, flags));
         reply.written(data.len() as u32);
     }
@@ -330,7 +330,7 @@ impl Filesystem for Requests {
         mode: FallocateFlags,
         reply: ReplyEmpty,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         reply_empty(reply, self.0.allocate(file, offset, len, mode));
     }
 
@@ -342,7 +342,7 @@ impl Filesystem for Requests {
         owner: LockOwner,
         reply: ReplyEmpty,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         let flushed = self.0.overlay.flush(&file.handle);
         self.0.locks.flush(&file.handle, owner);
@@ -350,7 +350,7 @@ impl Filesystem for Requests {
     }
 
     fn fsync(&self, request: &Request, _: INodeNo, file: FileHandle, _: bool, reply: ReplyEmpty) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         reply_empty(reply, self.0.overlay.sync(&file.handle));
     }
@@ -365,7 +365,7 @@ impl Filesystem for Requests {
         _: bool,
         reply: ReplyEmpty,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         self.0.release(file);
         reply.ok();
     }
@@ -383,13 +383,13 @@ impl Filesystem for Requests {
         offset: u64,
         mut reply: ReplyDirectoryPlus,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         or_reply!(reply, self.0.list(dir, offset, &mut reply));
         reply.ok();
     }
 
     fn fsyncdir(&self, request: &Request, dir: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let opened = self
             .0
             .on_stored_path(dir, |path| fs::open(path, fs::OFlags::CLOEXEC, fs::Mode::empty()));
@@ -398,7 +398,7 @@ impl Filesystem for Requests {
     }
 
     fn statfs(&self, request: &Request, _: INodeNo, reply: ReplyStatfs) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let s = or_reply!(reply, self.0.on_stored_path(INodeNo::ROOT, |path| fs::statvfs(path)));
         let (block, name, fragment) = (s.f_bsize as u32, s.f_namemax as u32, s.f_frsize as u32);
         reply
@@ -413,13 +413,13 @@ impl Filesystem for Requests {
         size: u32,
         reply: ReplyXattr,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let get = |path: &Path| read_attribute(|buffer| fs::getxattr(path, name, buffer));
         reply_sized(reply, size, self.0.on_stored_path(inode, get));
     }
 
     fn listxattr(&self, request: &Request, inode: INodeNo, size: u32, reply: ReplyXattr) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let list = |path: &Path| read_attribute(|buffer| fs::listxattr(path, buffer));
         reply_sized(reply, size, self.0.on_stored_path(inode, list));
     }
@@ -435,7 +435,7 @@ impl Filesystem for Requests {
         _: bool,
         reply: ReplyEmpty,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let flags = fs::XattrFlags::from_bits_retain(flags.bits() as u32);
         let outcome = self.0.on_stored_path(inode, |path| fs::setxattr(path, name, value, flags));
         // An access control list changes the mode.
@@ -444,7 +444,7 @@ impl Filesystem for Requests {
     }
 
     fn removexattr(&self, request: &Request, inode: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         reply_empty(reply, self.0.on_stored_path(inode, |path| fs::removexattr(path, name)));
     }
 
@@ -459,7 +459,7 @@ impl Filesystem for Requests {
         kind: LockType,
         reply: ReplyLock,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         let (found, process) = or_reply!(
             reply,
@@ -481,7 +481,7 @@ impl Filesystem for Requests {
         waits: bool,
         reply: ReplyEmpty,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         let attempt = or_reply!(
             reply,
@@ -501,7 +501,7 @@ impl Filesystem for Requests {
         waits: bool,
         reply: ReplyEmpty,
     ) {
-        let _turn = self.0.turns.begin(request.pid());
+        let _turn = self.0.listeners.begin(request.pid());
         let file = or_reply!(reply, self.0.open_file(file));
         let attempt = or_reply!(reply, self.0.locks.whole_file(&file.handle, kind));
         self.0.locks.acquire(request.request_id(), attempt, waits, reply);

@@ -15,7 +15,8 @@ use signal_hook::iterator::Signals;
 use super::adapter::Adapter;
 use super::mount_table::{self, SUBTYPE};
 use super::requests::Requests;
-use super::{doctor, turns, unmount};
+use super::{doctor, listeners, unmount};
+use crate::overlay::End;
 use crate::platform::{MountOptions, Problem};
 
 /// How long a signal waits for saves that are under way.
@@ -40,6 +41,7 @@ pub fn serve(
         MountOption::Subtype(SUBTYPE.into()),
     ];
     config.mount_options.extend(options.read_only.then_some(MountOption::RO));
+    config.mount_options.extend(options.no_exec.then_some(MountOption::NoExec));
     if options.allow_other {
         config.acl = SessionACL::All;
         config.mount_options.push(MountOption::DefaultPermissions);
@@ -52,7 +54,7 @@ pub fn serve(
 
 pub(super) fn session_config() -> Config {
     let mut config = Config::default();
-    config.n_threads = Some(turns::threads());
+    config.n_threads = Some(listeners::threads());
     config
 }
 
@@ -105,7 +107,7 @@ pub(super) fn run_session(
     let adapter = Arc::new(adapter);
     let session = mount(Requests(Arc::clone(&adapter)))?;
     adapter.notifier.get_or_init(|| session.notifier());
-    adapter.turns.device.set(session.as_fd().try_clone_to_owned()?).unwrap_or_default();
+    adapter.listeners.device.set(session.as_fd().try_clone_to_owned()?).unwrap_or_default();
     let (project, mountpoint) = (adapter.overlay.project(), &adapter.mountpoint);
     // A mount that `status` cannot list is still a mount.
     let _registration = project.state().register_mount(project.root().path(), mountpoint).ok();
@@ -128,6 +130,6 @@ pub(super) fn run_session(
             unmount::detach(mountpoint).unwrap_or_default();
         }
     }
-    adapter.overlay.finish(outcome.is_none());
+    adapter.overlay.finish(if outcome.is_some() { End::Unmounted } else { End::Requested });
     Ok(announced.and(outcome.unwrap_or(Ok(())))?)
 }

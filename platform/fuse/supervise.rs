@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -11,16 +11,12 @@ use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use crate::platform::{Problem, cannot_run};
 
-/// Runs `command` to its end, passing signals on to it. `on_start` can take its pipes.
-pub fn supervise(
-    command: &mut Command,
-    on_start: impl FnOnce(&mut Child),
-) -> Result<ExitStatus, Problem> {
+/// Runs `command` to its end, passing signals on to it.
+pub fn supervise(command: &mut Command) -> Result<ExitStatus, Problem> {
     let mut signals = SignalsInfo::<WithRawSiginfo>::new([
         SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
     ])?;
     let mut child = command.spawn().map_err(|error| cannot_run(command.get_program(), &error))?;
-    on_start(&mut child);
     loop {
         if let Some(status) = child.try_wait()? {
             return Ok(status);

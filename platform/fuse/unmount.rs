@@ -39,9 +39,15 @@ pub fn unmount(given: &Path, state: &State) -> Result<(), Problem> {
         });
     }
     let deadline = Instant::now() + Duration::from_secs(30);
-    while daemon.as_ref().is_some_and(|daemon| state.mounts().contains(daemon))
-        && Instant::now() < deadline
-    {
+    while let Some(daemon) = daemon.as_ref().filter(|daemon| state.mounts().contains(daemon)) {
+        if Instant::now() > deadline {
+            let cause =
+                format!("the mount has gone, but process {} is still serving it", daemon.pid);
+            return Err(Problem::new(
+                cause,
+                "a sandbox or a container may have a copy of the mount; it ends with them",
+            ));
+        }
         thread::sleep(Duration::from_millis(1));
     }
     Ok(())

@@ -21,8 +21,7 @@ impl Adapter {
         let (from, to) =
             (self.locate_parent(&from)?, self.locate_parent(taken.as_deref().unwrap_or(to))?);
         let if_taken = if replaces { IfTaken::Replace } else { IfTaken::Fail };
-        let process = opened.caller.process;
-        Ok(self.overlay.rename((&from.0, &from.1), (&to.0, &to.1), if_taken, process)?)
+        Ok(self.overlay.rename((&from.0, &from.1), (&to.0, &to.1), if_taken, &opened.caller)?)
     }
 
     /// Fails now if the deletion, which Cleanup makes, would.

@@ -31,7 +31,7 @@ pub fn run(
     let (drive, _kept_mounted) = join_or_mount(source, daemon)?;
     let dir: PathBuf = drive.components().chain(inside.components()).collect();
     // Shells from Unix believe `PWD` over the system.
-    Ok(exit_like(supervise(command.current_dir(dir).env_remove("PWD"), |_| ())?))
+    Ok(exit_like(supervise(command.current_dir(dir).env_remove("PWD"))?))
 }
 
 fn join_or_mount(

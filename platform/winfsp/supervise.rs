@@ -1,21 +1,17 @@
 //! Stands between a shell and a command, as if it were not there.
 
-use std::process::{Child, Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 
 use crate::disk::win32::check;
 use crate::platform::{Problem, cannot_run};
 
-/// Runs `command` to its end. `on_start` can take its pipes.
-pub fn supervise(
-    command: &mut Command,
-    on_start: impl FnOnce(&mut Child),
-) -> Result<ExitStatus, Problem> {
+/// Runs `command` to its end.
+pub fn supervise(command: &mut Command) -> Result<ExitStatus, Problem> {
     // SAFETY: the handler is a function that lives as long as the process.
     check(unsafe { SetConsoleCtrlHandler(Some(leave_to_command), 1) })?;
     let mut child = command.spawn().map_err(|error| cannot_run(command.get_program(), &error))?;
-    on_start(&mut child);
     Ok(child.wait()?)
 }
 

@@ -77,7 +77,7 @@ impl Volume {
 impl Drop for Volume {
     fn drop(&mut self) {
         self.host = None;
-        self.adapter.overlay.finish(true);
+        self.adapter.overlay.finish(crate::overlay::End::Requested);
     }
 }
 

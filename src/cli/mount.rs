@@ -33,6 +33,8 @@ pub struct Args {
     /// Options as mount(8) and fstab give them: ro, allow_other, encoding=LABEL, cache-size=MIB
     #[arg(short, value_name = "OPTIONS", value_delimiter = ',')]
     options: Vec<String>,
+    #[arg(skip)]
+    no_exec: bool,
     /// Serve the mount for this process, which is waiting to hear that it is ready
     #[arg(long, hide = true, value_name = "PID")]
     daemon_of: Option<u32>,
@@ -58,6 +60,7 @@ impl ViewArgs {
             mountpoint,
             read_only: false,
             allow_other: false,
+            no_exec: false,
             encoding,
             cache_bytes,
             requester,
@@ -81,38 +84,17 @@ impl ViewArgs {
 
 impl Args {
     fn apply_options(&mut self) -> Result<(), Failure> {
-        const FOR_MOUNT_ITSELF: [&str; 23] = [
-            "",
-            "defaults",
-            "rw",
-            "auto",
-            "noauto",
-            "user",
-            "users",
-            "nouser",
-            "owner",
-            "nofail",
-            "_netdev",
-            "dev",
-            "nodev",
-            "suid",
-            "nosuid",
-            "exec",
-            "noexec",
-            "atime",
-            "noatime",
-            "relatime",
-            "async",
-            "comment",
-            "default_permissions",
-        ];
+        // These are for mount(8) itself, or change nothing here.
+        const IGNORED: &str = "defaults auto noauto user users nouser owner nofail _netdev comment \
+            dev nodev suid nosuid atime noatime relatime async default_permissions";
         for option in &self.options {
             let (name, value) = option.split_once('=').unwrap_or((option, ""));
             let invalid = |error: &dyn std::fmt::Display| {
                 Failure::new(format!("mount option {option:?}: {error}"))
             };
             match name {
-                "ro" => self.read_only = true,
+                "ro" | "rw" => self.read_only = name == "ro",
+                "noexec" | "exec" => self.no_exec = name == "noexec",
                 "allow_other" => self.allow_other = true,
                 "encoding" => {
                     self.view.encoding = Some(value.parse().map_err(|error| invalid(&error))?)
@@ -120,7 +102,9 @@ impl Args {
                 "cache-size" => {
                     self.view.cache_size = value.parse().map_err(|error| invalid(&error))?
                 }
-                _ if FOR_MOUNT_ITSELF.contains(&name) || name.starts_with("x-") => {}
+                _ if name.is_empty()
+                    || IGNORED.split(' ').any(|ignored| ignored == name)
+                    || name.starts_with("x-") => {}
                 _ => {
                     return Err(invalid(&"unknown").hint(
                         "the options are ro, allow_other, encoding=LABEL and cache-size=MIB",
@@ -139,7 +123,7 @@ pub fn is_call_from_mount_helper(arguments: &[OsString]) -> bool {
 
 pub fn run(mut args: Args) -> Result<ExitCode, Failure> {
     args.apply_options()?;
-    let Args { source, mountpoint, read_only, allow_other, view, .. } = args;
+    let Args { source, mountpoint, read_only, allow_other, no_exec, view, .. } = args;
     let report = |mountpoint: &Path| {
         // Scripts and mount(8) expect silence when all is well.
         if io::stderr().is_terminal() {
@@ -154,6 +138,7 @@ pub fn run(mut args: Args) -> Result<ExitCode, Failure> {
     let options = MountOptions {
         read_only,
         allow_other,
+        no_exec,
         ..view.options(source.clone(), mountpoint.clone(), requester)
     };
     if args.daemon_of.is_some() {
@@ -165,7 +150,11 @@ pub fn run(mut args: Args) -> Result<ExitCode, Failure> {
         })?;
     } else {
         let mut daemon = view.daemon(&std::env::current_exe()?, "mount");
-        let flags = [read_only.then_some("--read-only"), allow_other.then_some("--allow-other")];
+        let flags = [
+            read_only.then_some("--read-only"),
+            allow_other.then_some("--allow-other"),
+            no_exec.then_some("-onoexec"),
+        ];
         let flags = flags.into_iter().flatten().map(String::from);
         daemon.args(flags.clone()).arg("--").args([&source, &mountpoint]);
         platform::start_daemon(daemon)?;

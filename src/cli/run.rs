@@ -42,7 +42,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut command = command(&args.command);
     make_diffs_readable(&mut command, &program, source, args.view);
     if platform::is_inside_mount(&here) {
-        return Ok(platform::exit_like(platform::supervise(&mut command, |_| ())?));
+        if args.view.encoding.is_some() {
+            let hint = "give --encoding to the `mount` or `run` that made it, or set `encoding` in .utf8fs.toml";
+            return Err(Failure::new("this directory is in a mount already, whose encoding stays")
+                .hint(hint));
+        }
+        return Ok(platform::exit_like(platform::supervise(&mut command)?));
     }
     let daemon = |mountpoint: &Path| {
         let mut daemon = args.view.daemon(&program, "run-daemon");

@@ -67,7 +67,7 @@ impl Overlay {
                 self.redraft(node, state, Extent::Tail, 0)?;
             } else if draft.progress == Progress::OnlyEmptied {
                 // The truncation came first, however late it is being saved.
-                state.take_draft();
+                state.end_draft();
                 return Ok(());
             } else if draft.is_partial {
                 return Err(SaveError::Conflict.into());
@@ -190,7 +190,7 @@ impl Overlay {
             self.refresh(node, state)?;
             return self.redraft(node, state, Extent::Tail, 0);
         } else if draft.appended_from.is_some() || (draft.is_only_appended_to && is_complete) {
-            state.take_draft();
+            state.end_draft();
         } else if authors > 1 {
             self.checkpoint(node, state)?;
         }

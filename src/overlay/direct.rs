@@ -95,7 +95,7 @@ impl Overlay {
         if let Err(cause) = self.commit(node, state, Occasion::AsWritten) {
             return Err(self.refuse(node, state, handle, cause));
         }
-        state.take_draft();
+        state.end_draft();
         state.version += u64::from(state.shape().translation().is_some());
         let open = state.opened()?;
         open.writing = Writing::Direct(direct);

@@ -33,7 +33,7 @@ impl Overlay {
         let waiting = state.draft().map(|draft| draft.received().to_vec()).unwrap_or_default();
         let Some(current) = current else {
             // It has become binary, which takes additions as they are.
-            state.take_draft();
+            state.end_draft();
             state.opened()?.writing = Writing::Direct(super::direct::Direct::OPAQUE);
             return self.write_direct(node, state, &waiting, |file| disk::append(file, &waiting));
         };

@@ -231,7 +231,7 @@ impl Overlay {
             state.outside_changes += 1;
             state.temporary = None;
             if state.draft().is_some_and(|draft| !draft.is_dirty()) {
-                state.take_draft();
+                state.end_draft();
             }
         }
         Ok(stat)

@@ -12,6 +12,15 @@ use super::{Handle, Node, Overlay, Result};
 use crate::project::SaveError;
 use crate::text::Cause;
 
+/// Why the overlay is going away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// Every descriptor has been closed, or was cut off by force.
+    Unmounted,
+    /// By a signal, while programs may still be writing.
+    Requested,
+}
+
 impl Overlay {
     /// Saves what has been written, when a descriptor is closed. Others may stay open.
     pub fn flush(&self, handle: &Handle) -> Result<()> {
@@ -54,9 +63,10 @@ impl Overlay {
 
     /// Settles every draft, before the overlay goes away, and takes no change after that.
     ///
-    /// A text whose writer has not closed it may be half of a file, so it is only kept. If
-    /// `saves_unclosed`, it is saved if it looks whole, or takes the place of no other text.
-    pub fn finish(&self, saves_unclosed: bool) {
+    /// A text whose writer has not closed it may be half of a file, so it is only kept, unless the
+    /// end was requested and it looks whole or takes the place of no other text.
+    pub fn finish(&self, end: End) {
+        let is_requested = end == End::Requested;
         let _names = self.names.write();
         self.is_finished.store(true, Ordering::Relaxed);
         for node in self.known_subtree("".as_ref()) {
@@ -67,10 +77,10 @@ impl Overlay {
             let only_adds = draft.appended_from.is_some() || matches!(draft.undo, Undo::Remove);
             let is_whole = match draft.progress {
                 Progress::Changed => {
-                    is_closed || (saves_unclosed && (only_adds || draft.looks_whole()))
+                    is_closed || (is_requested && (only_adds || draft.looks_whole()))
                 }
                 // A shell closes a descriptor between emptying a file and writing it.
-                Progress::OnlyEmptied => is_closed && !saves_unclosed,
+                Progress::OnlyEmptied => is_closed && !is_requested,
                 // The text that is to replace a removed file may be yet to come.
                 Progress::Committed { .. } => is_closed || only_adds || !draft.text.is_empty(),
             };
@@ -103,7 +113,7 @@ impl Overlay {
         let has_author =
             state.open.iter().flat_map(|open| &open.writers).any(|writer| writer.is_author);
         if (is_last || !has_author) && !self.is_nameless(node, state) {
-            state.take_draft();
+            state.end_draft();
         }
     }
 

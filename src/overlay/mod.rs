@@ -5,7 +5,8 @@
 //! which all its writers share, and is committed whole at each flush.
 //!
 //! Lock order: `names`, then the state of one node (of two in a rename, which holds `names`
-//! exclusively), then any other lock. Those others are never held across another.
+//! exclusively), then `nodes`, then a node's place. The other locks are never held across another.
+//! A rename that is a save may take a census, and every request waits for it meanwhile.
 
 mod append;
 mod byte_lru;
@@ -37,6 +38,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use caller::{Caller, Side};
 pub use error::{Error, Result};
+pub use flush::End;
 pub use node::{Kind, Node};
 pub use open::{Handle, Mode};
 use parking_lot::{Mutex, RwLock};

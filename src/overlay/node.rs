@@ -200,7 +200,7 @@ impl State {
     }
 
     /// Ends the draft, so that readers see the file as it is stored.
-    pub fn take_draft(&mut self) -> Option<Box<Draft>> {
+    pub fn end_draft(&mut self) -> Option<Box<Draft>> {
         let draft = self.detach_draft()?;
         for writer in &mut self.open.as_mut()?.writers {
             (writer.is_author, writer.has_unsaved) = (false, false);

@@ -158,7 +158,7 @@ impl Overlay {
         let Reformatted { written, base, document, is_converted } = reformatted;
         let reads_back = document.view().as_bytes() == written;
         let was_shown_as_written = state.is_direct() || state.shape().translation().is_none();
-        let earlier = state.take_draft();
+        let earlier = state.end_draft();
         state.version += u64::from(!reads_back || !was_shown_as_written);
         state.temporary.iter_mut().for_each(|temporary| temporary.is_converted = is_converted);
         let outside_changes = state.outside_changes;

@@ -28,7 +28,7 @@ impl Overlay {
                 state.refused = Some((writer.process, Instant::now()));
             }
         }
-        if let Some(draft) = state.take_draft().filter(|draft| draft.needs_undo)
+        if let Some(draft) = state.end_draft().filter(|draft| draft.needs_undo)
             && self.undo(node, state, &draft).is_err()
             && let Undo::Restore(former) = &draft.undo
         {

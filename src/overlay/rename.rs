@@ -3,19 +3,20 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use super::{Error, Kind, Node, Overlay, Result};
+use super::{Caller, Error, Kind, Node, Overlay, Result, Side};
 use crate::disk::{self, IfTaken};
 use crate::project::looks_temporary;
 
 impl Overlay {
-    /// Each name is given with its directory. `process` is the renamer, or 0 if it is not known.
+    /// Each name is given with its directory. A raw `caller` changes no bytes.
     pub fn rename(
         &self,
         from: (&Node, &OsStr),
         to: (&Node, &OsStr),
         if_taken: IfTaken,
-        process: u32,
+        caller: &Caller,
     ) -> Result<()> {
+        let process = caller.process;
         let _names = self.names.write();
         self.check_unfinished()?;
         let (from, to) = (from.0.named_path()?.join(from.1), to.0.named_path()?.join(to.1));
@@ -52,7 +53,11 @@ impl Overlay {
         let remover = (temporary.is_none() || target.is_none() || is_set_aside).then_some(process);
         let remains =
             (leaves_name && has_own_format).then(|| self.remains(&from, remover)).flatten();
-        let reformatted = match temporary.is_some() && can_take && !is_set_aside {
+        let reformatted = match temporary.is_some()
+            && can_take
+            && !is_set_aside
+            && caller.writing_side() == Side::View
+        {
             true => self.reformat(&node, state, &to, target.as_deref(), process)?,
             false => None,
         };

@@ -13,6 +13,7 @@ use crate::project::{Content, Loaded, load, looks_temporary};
 use crate::text::{Charset, Document, Ending};
 
 const CONTENT_BYTES: usize = 32 << 20;
+const LARGEST_SCRATCH: u64 = 1 << 20;
 const FORMAT_BYTES: usize = 32 << 20;
 
 /// A file as it was.
@@ -85,16 +86,19 @@ impl Vanished {
 impl Overlay {
     /// What is worth remembering of the file at `path`, which `remover` is about to take from it.
     pub(super) fn remains(&self, path: &Path, remover: Option<u32>) -> Option<Remains> {
-        let is_log = path.extension().is_some_and(|extension| extension == "log");
-        if is_log || looks_temporary(path) || self.project.is_untranslated(path) {
+        if looks_temporary(path) || self.project.is_untranslated(path) {
             return None;
         }
         let file = self.project.root().open_file(path, Access::Read).ok()?;
         let metadata = file.metadata().ok().filter(|metadata| metadata.is_file())?;
+        // Long logs and build output are removed often, and never edited.
+        if metadata.len() > LARGEST_SCRATCH && self.project.is_scratch(path) {
+            return None;
+        }
         let Loaded::Whole(stored) = load(&file, metadata.len()).ok()? else { return None };
         // An emptied file has left its remains already.
         let is_worth_it = stored.len() > 3 || !(stored.is_empty() || self.recall(path).is_some());
-        let is_binary = stored.len() > 4096 && detect::starts_binary(&stored[..4096]);
+        let is_binary = detect::starts_binary(&stored);
         (is_worth_it && !is_binary).then(|| Remains {
             path: path.into(),
             content: Kept::Unjudged(stored),

@@ -97,7 +97,7 @@ impl Overlay {
     ) -> Result<bool> {
         let appends = matches!(change, Change::Write(Position::End, _));
         if !state.writer(handle.id)?.is_author && state.draft().is_some_and(Draft::is_as_stored) {
-            state.take_draft();
+            state.end_draft();
         }
         if state.draft().is_none_or(|draft| draft.appended_from.is_some() && !appends) {
             if let Err(error) = self.refresh(node, state) {

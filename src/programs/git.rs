@@ -30,7 +30,7 @@ pub(super) fn is_git(process: &Process) -> bool {
 }
 
 /// The subcommand of a git process, and the arguments after it.
-pub fn git_subcommand(process: &Process) -> Option<(&OsStr, &[OsString])> {
+fn git_subcommand(process: &Process) -> Option<(&OsStr, &[OsString])> {
     let words = process.command_line().get(1..).filter(|_| is_git(process))?;
     let index = operands(words, &GIT_OPTIONS_WITH_VALUE).next()?;
     Some((&words[index], &words[index + 1..]))
@@ -48,6 +48,16 @@ pub fn is_patch_of_view(file: &File) -> bool {
         && !has_bom
         && memchr::memmem::find(&patch, b"\r\n").is_none()
         && memchr::memmem::find(&patch, b"\nGIT binary patch\n").is_none()
+}
+
+/// Whether a process is a git whose patches are of stored bytes, and not converted to the view.
+pub fn prints_stored_bytes(process: &Process, has_textconv: impl FnOnce() -> bool) -> bool {
+    git_subcommand(process).is_some_and(|(command, arguments)| {
+        let can_convert = ["diff", "show", "log"].iter().any(|converting| command == *converting);
+        !can_convert
+            || arguments.iter().any(|argument| argument == "--no-textconv")
+            || !has_textconv()
+    })
 }
 
 pub(super) fn wants_view(

@@ -7,7 +7,7 @@ mod process;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-pub use git::{PatchSource, git_subcommand, is_patch_of_view};
+pub use git::{PatchSource, is_patch_of_view, prints_stored_bytes};
 use list::LIST;
 pub use process::Process;
 

@@ -104,14 +104,14 @@ fn mount_8_and_fstab_work() {
     scratch.put(
         "../fstab",
         format!(
-            "{top}/source {top}/mount fuse.utf8fs ro,nofail,x-systemd.automount,encoding=gbk 0 0\n"
+            "{top}/source {top}/mount fuse.utf8fs ro,noexec,nofail,x-systemd.automount,encoding=gbk 0 0\n"
         ),
     );
     // mount.fuse3 looks for the program on the system's own path.
     let script = format!(
         "mkdir mount; mount -t tmpfs none /usr/local/sbin; cp {BINARY} /usr/local/sbin
          mount -t fuse.utf8fs $PWD/source mount; cat mount/a.cpp; umount mount
-         mount --fstab fstab $PWD/mount; cat mount/a.cpp; ! touch mount/a.cpp; umount mount"
+         mount --fstab fstab $PWD/mount; cat mount/a.cpp; grep -q \"$PWD/mount fuse.utf8fs ro,.*noexec\" /proc/mounts; umount mount"
     );
     scratch.put("../script.sh", script);
     assert_eq!(shell(&scratch, &scratch.top, "unshare --mount bash -e script.sh"), TEXT.repeat(2));

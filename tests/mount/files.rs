@@ -252,3 +252,13 @@ fn a_hole_can_be_punched_in_a_binary_but_not_in_text() {
     assert!(mount.read("blob.bin") == Ok([vec![0; 4096], [1, 0].repeat(2048)].concat()));
     assert_eq!(mount.stored("a.cpp"), gbk(TEXT));
 }
+
+#[test]
+fn a_lock_that_is_taken_again_after_a_save_is_on_the_new_file() {
+    let mount = Mounted::new(Scratch::new());
+    let holder = File::open(mount.path("a.cpp")).unwrap();
+    holder.lock().and_then(|()| holder.unlock()).unwrap();
+    mount.save("a.cpp", EDITED).unwrap();
+    holder.lock().unwrap();
+    mount.inside("! flock -n a.cpp true");
+}

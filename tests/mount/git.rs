@@ -111,3 +111,13 @@ fn patches_that_only_look_like_the_view_apply_to_stored_bytes() {
     );
     assert_eq!((changed.as_str(), scratch.stored("a.cpp")), (" M a.cpp\n", gbk(EDITED)));
 }
+
+#[test]
+fn git_mv_changes_no_bytes_even_of_a_new_file() {
+    let mount = Mounted::new(repository());
+    mount.save("notes.md", EDITED).unwrap();
+    assert_eq!(
+        mount.inside("git add notes.md; git mv -f notes.md a.cpp; git diff --name-only"),
+        ""
+    );
+}

@@ -185,3 +185,19 @@ fn raw_keeps_output_and_errors_in_order() {
         .inside("utf8fs raw -- sh -c 'for n in $(seq 50); do echo out; echo err >&2; done' 2>&1");
     assert_eq!(printed, "out\nerr\n".repeat(50));
 }
+
+#[test]
+fn raw_passes_an_archive_through_and_reports_lost_output() {
+    let mount = Mounted::new(Scratch::new());
+    mount.inside("utf8fs raw -- tar c a.cpp | tar xO | cmp - ../source/a.cpp");
+    mount.inside("! utf8fs raw -- echo lost > /dev/full");
+}
+
+#[test]
+fn raw_converts_a_file_on_purpose() {
+    let mount = Mounted::new(Scratch::new());
+    mount.inside(
+        "utf8fs raw -- sh -c 'iconv -f gbk -t utf-8 a.cpp > new && mv new a.cpp'; echo ✅ >> a.cpp",
+    );
+    assert_eq!(mount.stored("a.cpp"), format!("{TEXT}✅\n").replace('\n', "\r\n").as_bytes());
+}

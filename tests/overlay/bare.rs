@@ -5,7 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use utf8fs::disk::{Access, IfTaken};
-use utf8fs::overlay::{DEFAULT_CACHE_BYTES, Error, Handle, Mode, Node, Overlay, Position, Side};
+use utf8fs::overlay::{
+    Caller, DEFAULT_CACHE_BYTES, Error, Handle, Mode, Node, Overlay, Position, Side,
+};
+use utf8fs::programs::Role;
 use utf8fs::project::{Project, SaveError};
 
 use crate::support::Scratch;
@@ -102,7 +105,12 @@ impl Files for Bare {
 
     fn rename(&self, from: &str, to: &str) -> Outcome<()> {
         let (from, to) = (self.parent(from)?, self.parent(to)?);
-        Ok(self.overlay.rename((&from.0, from.1), (&to.0, to.1), IfTaken::Replace, PROCESS)?)
+        Ok(self.overlay.rename(
+            (&from.0, from.1),
+            (&to.0, to.1),
+            IfTaken::Replace,
+            &Caller { process: PROCESS, role: Role::View },
+        )?)
     }
 
     fn remove(&self, name: &str) -> Outcome<()> {

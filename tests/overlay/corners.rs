@@ -1,5 +1,7 @@
 //! Saves that are unusual in their order or their names.
 
+use utf8fs::overlay::End;
+
 use crate::bare::Bare;
 use crate::support::Scratch;
 use crate::support::files::{Failure, Files, How};
@@ -70,7 +72,7 @@ fn a_signal_saves_an_unclosed_text_only_if_it_looks_whole() {
         let files = Bare::new(Scratch::new());
         let file = files.open("a.cpp", How::Replace).unwrap();
         files.write(&file, 0, written.as_bytes()).unwrap();
-        files.overlay.finish(true);
+        files.overlay.finish(End::Requested);
         assert_eq!(files.scratch().stored("a.cpp"), gbk(stored));
     }
 }

@@ -1,6 +1,7 @@
 //! Unlucky orders of events, each of which could cost bytes.
 
 use std::fs;
+use utf8fs::overlay::End;
 
 use crate::bare::Bare;
 use crate::support::files::{Failure, Files, How};
@@ -111,7 +112,7 @@ fn nothing_is_changed_after_the_overlay_has_finished() {
     let emptied = files.open("a.cpp", How::Replace).unwrap();
     let idle = files.open("src/part0.cpp", How::Update).unwrap();
     let before = files.scratch().stored("src/part0.cpp");
-    files.overlay.finish(false);
+    files.overlay.finish(End::Unmounted);
     for file in [emptied, idle] {
         assert!(files.write(&file, 0, b"##").is_err());
         _ = files.close(file);
@@ -140,7 +141,7 @@ fn finishing_saves_additions_but_only_keeps_half_a_text() {
     files.scratch().put("b.cpp", gbk(TEXT));
     files.write(&files.open("a.cpp", How::Replace).unwrap(), 0, b"// half").unwrap();
     files.write(&files.open("b.cpp", How::Append).unwrap(), 0, b"// more").unwrap();
-    files.overlay.finish(true);
+    files.overlay.finish(End::Requested);
     assert_eq!(files.scratch().stored("a.cpp"), gbk(TEXT));
     assert_eq!(fs::read(&files.scratch().state().refusals()[0].kept).unwrap(), b"// half");
     assert_eq!(files.scratch().stored("b.cpp"), gbk(&format!("{TEXT}// more")));

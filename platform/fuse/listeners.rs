@@ -25,7 +25,7 @@ const REST: Duration = Duration::from_millis(2);
 const MOST_DOUBT: u32 = 8;
 
 #[derive(Default)]
-pub(super) struct Turns {
+pub(super) struct Listeners {
     pub device: OnceLock<OwnedFd>,
     /// Threads that are answering a request, or keeping off the device.
     away: AtomicUsize,
@@ -39,7 +39,7 @@ pub(super) struct Turns {
 }
 
 /// The answering of one request. It is dropped after the reply.
-pub(super) struct Turn<'a>(&'a Turns);
+pub(super) struct Turn<'a>(&'a Listeners);
 
 /// More than there are cores, since a request may wait for the disk or for another request.
 pub(super) fn threads() -> usize {
@@ -50,7 +50,7 @@ fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
 }
 
-impl Turns {
+impl Listeners {
     pub fn new() -> Self {
         Self { threads: threads(), cores: cores(), ..Self::default() }
     }
