@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use foldhash::HashMap;
-use fuser::{FileAttr, INodeNo};
+use fuser::{BackingId, FileAttr, INodeNo};
 use parking_lot::{Mutex, RwLock};
 
 use crate::disk::FileId;
@@ -33,6 +33,10 @@ pub(super) struct InodeState {
     pub is_reserved: bool,
     pub handles: Vec<Arc<Handle>>,
     pub opened_at: Option<Instant>,
+    /// As of the last open, if the file is not text.
+    pub opaque_size: Option<u64>,
+    /// While the kernel reads the source by itself.
+    pub backing: Option<Arc<BackingId>>,
     /// The version and time that open readers' cached pages were last brought up to.
     pub shown: Option<(u64, SystemTime)>,
     /// For a descriptor that outlives the name, and that the kernel opened without telling.

@@ -1,14 +1,14 @@
 //! Decides which threads listen for requests, and for how long they stay awake to do so.
 //!
-//! Waking a sleeping processor costs several times as much as answering a request. So while one
-//! caller sends request after request, the thread that has answered one watches for the next, and
-//! the others keep off the device, where each request would wake one of them in vain. They step
-//! in when no thread is listening. An idle mount has every thread asleep on the device.
+//! Waking a sleeping processor costs several times as much as answering a request, so a thread
+//! that has answered one watches a moment for the next. While one caller sends request after
+//! request, the other threads keep off the device, where each would wake one of them in vain, and
+//! step in when no thread is listening. An idle mount has every thread asleep on the device.
 
 use std::os::fd::OwnedFd;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -21,8 +21,11 @@ const STREAK: u32 = 8;
 const WATCH: Duration = Duration::from_micros(150);
 /// How long a request can wait behind a slow one.
 const REST: Duration = Duration::from_millis(2);
-/// A watch in vain adds to the doubt, and one that pays halves it. Above this, few are made.
-const MOST_DOUBT: u32 = 8;
+/// A watch that takes this long has yielded to a program that keeps the processor.
+const LOST_PROCESSOR: Duration = Duration::from_millis(2);
+/// Watches in vain, in a row.
+const MOST_MISSES: u32 = 4;
+const PROBE_EVERY: u64 = 32;
 
 #[derive(Default)]
 pub(super) struct Listeners {
@@ -33,9 +36,10 @@ pub(super) struct Listeners {
     cores: usize,
     last_caller: AtomicU32,
     streak: AtomicU32,
-    doubt: AtomicU32,
-    /// No processor is asleep, and watching would take one from other work.
-    is_crowded: AtomicBool,
+    answered: AtomicU64,
+    /// The count of answers at which watching goes on.
+    next_watch: AtomicU64,
+    misses: AtomicU32,
 }
 
 /// The answering of one request. It is dropped after the reply.
@@ -80,22 +84,40 @@ impl Listeners {
     }
 
     fn watch(&self) {
-        let (streak, doubt) = (self.streak.load(Relaxed), self.doubt.load(Relaxed));
-        if streak.is_multiple_of(32) {
-            self.is_crowded
-                .store(procfs::runnable_threads().is_none_or(|count| count > self.cores), Relaxed);
+        let is_alone = self.streak.load(Relaxed) >= STREAK;
+        let answered = self.answered.fetch_add(1, Relaxed);
+        if is_alone
+            && answered.is_multiple_of(PROBE_EVERY)
+            && procfs::runnable_threads().is_none_or(|count| count > self.cores)
+        {
+            self.give_up(answered, PROBE_EVERY);
         }
-        let is_likely = streak >= STREAK && (doubt <= MOST_DOUBT || streak.is_multiple_of(32));
-        let is_worth_it = is_likely && !self.is_crowded.load(Relaxed);
-        let Some(device) = self.device.get().filter(|_| is_worth_it) else { return };
+        let Some(device) = self.device.get().filter(|_| answered >= self.next_watch.load(Relaxed))
+        else {
+            return;
+        };
+        let has_request =
+            || poll(&mut [PollFd::new(device, PollFlags::IN)], Some(&Timespec::default())) != Ok(0);
         let start = Instant::now();
         while start.elapsed() < WATCH {
-            if poll(&mut [PollFd::new(device, PollFlags::IN)], Some(&Timespec::default())) != Ok(0)
-            {
-                return self.doubt.store(doubt / 2, Relaxed);
+            if has_request() {
+                return self.misses.store(0, Relaxed);
+            }
+            // Several callers need the processors themselves.
+            if !is_alone {
+                thread::yield_now();
             }
         }
-        self.doubt.store((doubt + 4).min(2 * MOST_DOUBT), Relaxed);
+        if start.elapsed() > LOST_PROCESSOR {
+            self.give_up(answered, 16 * PROBE_EVERY);
+        } else if self.misses.fetch_add(1, Relaxed) >= MOST_MISSES {
+            self.give_up(answered, PROBE_EVERY);
+        }
+    }
+
+    /// Stops watching for a number of requests: it is not paying, or other work needs the processor.
+    fn give_up(&self, answered: u64, requests: u64) {
+        self.next_watch.store(answered + requests, Relaxed);
     }
 }
 

@@ -27,6 +27,7 @@ mod metadata;
 mod mount_table;
 mod namespace;
 mod opening;
+mod passthrough;
 mod patches;
 mod procfs;
 mod requests;

@@ -15,6 +15,8 @@ use crate::disk::Access;
 use crate::overlay::{Attributes, Error, Handle, Mode, Node, Result, Side};
 use crate::project::is_excluded;
 
+const LARGEST_PUSHED: usize = 256 * 1024;
+
 /// An `open` that was answered with `ESTALE`. The kernel tries it once more.
 struct Redirect {
     path: Arc<Path>,
@@ -61,7 +63,7 @@ impl Adapter {
         thread: u32,
         inode: INodeNo,
         flags: OpenFlags,
-    ) -> Result<(FileHandle, FopenFlags)> {
+    ) -> Result<(OpenFile, FopenFlags)> {
         let inode = self.inode(inode)?;
         let (path, access) = (inode.node.path(), access(flags));
         // Git opens this first, and then goes by what `stat` says.
@@ -109,7 +111,7 @@ impl Adapter {
         if access.writes() && !truncates && inode.side == Side::View {
             self.expire_attributes(&inode);
         }
-        Ok((FileHandle(file.handle.id()), flags))
+        Ok((file, flags))
     }
 
     /// Fails with [`Error::Stale`] if the inode cannot show the caller what it is to see.
@@ -161,12 +163,32 @@ impl Adapter {
         let is_outdated = state.version != version(inode.side, &attributes) && !is_reset;
         // Registered under the same lock, or a borrower and an opener of the view could both pass.
         let handle = Arc::new(handle);
+        let is_first = state.opened_at.is_none();
         let flags = state.admit(inode.side, &handle, &attributes);
+        if is_first && mode.access == Access::Read && flags.contains(FopenFlags::FOPEN_KEEP_CACHE) {
+            self.fill_cache(inode, &handle, &attributes);
+        }
         drop(state);
         if is_outdated {
             self.expire_attributes(inode);
         }
         Ok(self.remember(inode, handle, flags))
+    }
+
+    /// Hands the kernel a small text before it asks, which saves a round trip or two.
+    ///
+    /// Inside a request this could wait for a page that a read has locked. So it is only for an
+    /// inode's first open, and under its lock: no read or truncation can have begun.
+    fn fill_cache(&self, inode: &Inode, handle: &Handle, attributes: &Attributes) {
+        let size = attributes.size as usize;
+        if let Some(notifier) = self
+            .notifier
+            .get()
+            .filter(|_| !attributes.is_opaque && (1..=LARGEST_PUSHED).contains(&size))
+            && let Ok(text) = self.overlay.read(handle, 0, size)
+        {
+            _ = notifier.store(inode.number, 0, &text);
+        }
     }
 
     /// The file changed again between the lookup and the open, and the kernel will not try a third
@@ -217,7 +239,12 @@ impl Adapter {
 
     pub fn release(&self, number: FileHandle) {
         let Some(file) = self.handles.write().remove(&number.0) else { return };
-        file.inode.state.lock().handles.retain(|handle| handle.id() != number.0);
+        let mut state = file.inode.state.lock();
+        state.handles.retain(|handle| handle.id() != number.0);
+        if state.handles.is_empty() {
+            state.backing = None;
+        }
+        drop(state);
         self.locks.release(&file.handle);
         self.overlay.release(&file.handle);
     }
@@ -245,6 +272,7 @@ impl super::inodes::InodeState {
         }
         (self.version, self.source) = (version, Some(attributes.stored.stamp.id));
         (self.opened_at, self.is_reserved) = (Some(Instant::now()), false);
+        self.opaque_size = attributes.is_opaque.then_some(attributes.size);
         self.handles.push(Arc::clone(handle));
         flags
     }

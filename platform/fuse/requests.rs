@@ -78,7 +78,9 @@ impl Filesystem for Requests {
             | InitFlags::FUSE_POSIX_LOCKS
             | InitFlags::FUSE_FLOCK_LOCKS
             | InitFlags::FUSE_HANDLE_KILLPRIV_V2
+            | InitFlags::FUSE_PASSTHROUGH
             | InitFlags::FUSE_DIRECT_IO_ALLOW_MMAP;
+        _ = config.set_max_stack_depth(1);
         config.add_capabilities(wanted & config.capabilities()).unwrap_or_default();
         // The pieces of one large write have to arrive in order.
         config.remove_capabilities(InitFlags::FUSE_ASYNC_DIO);
@@ -250,14 +252,15 @@ impl Filesystem for Requests {
         reply: ReplyOpen,
     ) {
         let _turn = self.0.listeners.begin(request.pid());
-        let (number, flags) = or_reply!(reply, self.0.open(request.pid(), inode, flags));
+        let (file, flags) = or_reply!(reply, self.0.open(request.pid(), inode, flags));
         if drops_privileges {
-            self.0
-                .open_file(number)
-                .and_then(|file| file.handle.with_file(drop_privileges))
-                .unwrap_or_default();
+            _ = file.handle.with_file(drop_privileges);
         }
-        reply.opened(number, flags);
+        let number = FileHandle(file.handle.id());
+        match self.0.backing(&file, flags, |stored| reply.open_backing(stored)) {
+            Some((backing, flags)) => reply.opened_passthrough(number, flags, &backing),
+            None => reply.opened(number, flags),
+        }
     }
 
     fn create(

@@ -152,6 +152,10 @@ impl Overlay {
             _ if is_only_emptied && old.is_some_and(|old| old.starts_with(bytes)) => {
                 self.cut_stored(state, bytes.len() as u64)?
             }
+            // What follows goes straight to the disk too, so a journal would protect nothing.
+            Some(addition) if occasion == Occasion::AsWritten && old == Some(&[]) => {
+                self.start_stored(state, addition)?
+            }
             Some(addition) => self.append_stored(node, state, addition)?,
             None => self.replace_stored(
                 node,

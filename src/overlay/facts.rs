@@ -161,6 +161,19 @@ impl Overlay {
         })
     }
 
+    /// Like [`Self::observe`], for `stat`. That need not look for a second change within the
+    /// tick until the tick is over, which saves rereading a file at each step of a save.
+    pub(super) fn glance(&self, node: &Node, state: &mut State, stat: Stat) -> Result<Stat> {
+        let is_fresh = state.facts.as_ref().is_some_and(|facts| {
+            let judging = (self.project.rules_epoch(), node.path());
+            facts.stamp == stat.stamp
+                && !facts.is_settled
+                && is_judged(facts, &judging)
+                && !stat.stamp.is_settled()
+        });
+        if is_fresh { Ok(stat) } else { self.observe(node, state, stat, None) }
+    }
+
     fn examine(
         &self,
         node: &Node,

@@ -40,9 +40,12 @@ impl Overlay {
         let state = &mut *node.state.lock();
         if state.temporary.is_some() {
             self.commit_so_far(&node, state, false)?;
-            self.refresh(&node, state)
-                .map(drop)
-                .or_else(|e| if let Error::Stale = e { Ok(()) } else { Err(e) })?;
+            // If it was changed outside, it is no longer the text that its maker wrote.
+            let has_changed = state.facts.as_ref().is_none_or(|facts| facts.stamp != stat.stamp);
+            match has_changed.then(|| self.refresh(&node, state)) {
+                None | Some(Ok(_) | Err(Error::Stale)) => {}
+                Some(Err(error)) => return Err(error),
+            }
         }
         // Converting a file would change it under its other names too.
         let temporary = state.temporary.as_ref().filter(|_| stat.links == 1);

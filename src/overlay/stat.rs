@@ -105,7 +105,11 @@ impl Overlay {
         self.await_release(node);
         let _names = self.names.read();
         let mut state = node.state.lock();
-        let stored = self.refresh(node, &mut state)?;
+        let stored = match node.link() {
+            Link::Unlinked => disk::stat(&state.opened()?.file)?,
+            _ => self.at_path(node, &state, |path| self.project.root().stat(path))?,
+        };
+        let stored = self.glance(node, &mut state, stored)?;
         Ok(Attributes::of(&state, stored))
     }
 
@@ -125,7 +129,7 @@ impl Overlay {
             drop((state, names));
             return self.stat(node);
         }
-        let stored = self.observe(node, &mut state, stored, None)?;
+        let stored = self.glance(node, &mut state, stored)?;
         Ok(Attributes::of(&state, stored))
     }
 

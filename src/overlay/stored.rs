@@ -27,6 +27,13 @@ impl Overlay {
         Ok(disk::stat(file)?.stamp)
     }
 
+    /// Writes into an empty file, which is left empty if that fails.
+    pub(super) fn start_stored(&self, state: &mut State, bytes: &[u8]) -> Result<Stamp> {
+        let file = &state.opened()?.file;
+        disk::append(file, bytes).inspect_err(|_| _ = file.set_len(0))?;
+        Ok(disk::stat(file)?.stamp)
+    }
+
     pub(super) fn append_stored(
         &self,
         node: &Node,

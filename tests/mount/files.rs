@@ -262,3 +262,20 @@ fn a_lock_that_is_taken_again_after_a_save_is_on_the_new_file() {
     holder.lock().unwrap();
     mount.inside("! flock -n a.cpp true");
 }
+
+#[test]
+fn a_large_binary_can_be_read_and_written_at_once() {
+    let mount = Mounted::new(Scratch::new());
+    mount.scratch.put("big.bin", vec![0; 17 << 20]);
+    let mut byte = [9];
+    let reader = File::open(mount.path("big.bin")).unwrap();
+    let writer = File::options().read(true).write(true).open(mount.path("big.bin")).unwrap();
+    reader.read_exact_at(&mut byte, 5000).unwrap();
+    writer.write_all_at(&[7], 5000).unwrap();
+    reader.read_exact_at(&mut byte, 5000).unwrap();
+    assert_eq!(byte, [7]);
+    mount.inside("cmp big.bin ../source/big.bin; utf8fs raw -- cmp big.bin ../source/big.bin");
+    drop((reader, writer));
+    mount.save("big.bin", "text\r\n").unwrap();
+    assert_eq!(mount.view("big.bin"), "text\n");
+}
