@@ -10,20 +10,29 @@ use crate::platform::Problem;
 use crate::project;
 
 #[derive(Debug)]
-pub struct Failure {
-    cause: String,
-    hint: Option<String>,
+pub enum Failure {
+    Explained {
+        cause: String,
+        hint: Option<String>,
+    },
+    /// Another utf8fs process has printed it.
+    Reported,
     /// The reader of the output has gone, as `head` does, and needs no telling.
-    is_broken_pipe: bool,
+    BrokenPipe,
 }
 
 impl Failure {
     pub fn new(cause: impl Display) -> Self {
-        Self { cause: cause.to_string(), hint: None, is_broken_pipe: false }
+        Self::Explained { cause: cause.to_string(), hint: None }
     }
 
     pub fn hint(self, hint: impl Display) -> Self {
-        Self { hint: Some(hint.to_string()), ..self }
+        match self {
+            Self::Explained { cause, .. } => {
+                Self::Explained { cause, hint: Some(hint.to_string()) }
+            }
+            silent => silent,
+        }
     }
 
     /// None for a broken configuration that is among the `named` ones, since it fails every file.
@@ -38,14 +47,13 @@ impl Failure {
     }
 
     pub fn report(self) -> ExitCode {
-        if self.is_broken_pipe {
-            return ExitCode::SUCCESS;
-        } else if self.cause.is_empty() {
-            // Another utf8fs process has printed it.
-            return ExitCode::FAILURE;
-        }
-        anstream::eprintln!("{ERROR}error:{ERROR:#} {}", terminal::lines(&self.cause));
-        if let Some(hint) = &self.hint {
+        let (cause, hint) = match self {
+            Self::Explained { cause, hint } => (cause, hint),
+            Self::Reported => return ExitCode::FAILURE,
+            Self::BrokenPipe => return ExitCode::SUCCESS,
+        };
+        anstream::eprintln!("{ERROR}error:{ERROR:#} {}", terminal::lines(&cause));
+        if let Some(hint) = &hint {
             anstream::eprintln!("{HINT}hint:{HINT:#} {}", terminal::lines(hint));
         }
         ExitCode::FAILURE
@@ -54,7 +62,7 @@ impl Failure {
 
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        Self { is_broken_pipe: error.kind() == io::ErrorKind::BrokenPipe, ..Self::new(error) }
+        if error.kind() == io::ErrorKind::BrokenPipe { Self::BrokenPipe } else { Self::new(error) }
     }
 }
 
@@ -64,7 +72,7 @@ impl From<Problem> for Failure {
             Problem::Io(error) => error.into(),
             Problem::Project(error) => error.into(),
             Problem::Fixable { cause, fix } => Self::new(cause).hint(fix),
-            Problem::Reported => Self::new(""),
+            Problem::Reported => Self::Reported,
         }
     }
 }

@@ -30,7 +30,7 @@ pub struct Args {
 
 fn line_encoding(label: &str) -> Result<Encoding, String> {
     let encoding = label.parse::<Encoding>().map_err(|error| error.to_string())?;
-    if encoding.lf().len() > 1 {
+    if encoding.is_wide() {
         return Err(format!("{encoding} cannot share a stream with UTF-8; use `utf8fs cat`"));
     }
     Ok(encoding)
@@ -75,7 +75,7 @@ fn repair(
         return Err(Failure::new(format!("{} is not text", terminal::path(file)))
             .hint("to scrub it all the same, pipe it through `utf8fs scrub` into a new file"));
     };
-    if own.charset.encoding.lf().len() > 1 {
+    if own.charset.encoding.is_wide() {
         return Err(Failure::new(format!("{} is {}", terminal::path(file), own.charset))
             .hint("`utf8fs cat` prints it as valid UTF-8"));
     }
@@ -101,9 +101,7 @@ fn summary(counts: ScrubCounts) -> String {
     ];
     let parts: Vec<String> = (changes.into_iter())
         .filter(|&(count, ..)| count > 0)
-        .map(|(count, noun, verb)| {
-            format!("{count} {noun}{} {verb}", if count == 1 { "" } else { "s" })
-        })
+        .map(|(count, noun, verb)| format!("{} {verb}", terminal::count(count as usize, noun)))
         .collect();
     if parts.is_empty() { "nothing to mend".into() } else { parts.join(", ") }
 }

@@ -28,7 +28,10 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         writeln!(output)?;
     } else {
         write_mounts(&mut output, &state, &status.mounts)?;
-        write_refusals(&mut output, &status.refused)?;
+        let (damaged, refused): (Vec<_>, Vec<_>) =
+            status.refused.into_iter().partition(RefusedSave::is_damage);
+        write_refusals(&mut output, &refused)?;
+        write_damaged(&mut output, &damaged)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -60,12 +63,7 @@ fn write_refusals(output: &mut impl Write, refusals: &[RefusedSave]) -> io::Resu
     }
     writeln!(output, "\n{HEADING}Refused saves, newest first{HEADING:#}")?;
     for refused in refusals.iter().take(MOST_LISTED) {
-        let line = refused.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let (path, time) = (terminal::path(&refused.path), terminal::line(&refused.time));
-        writeln!(output, "  {WARNING}{path}{line}{WARNING:#}  {FAINT}{time}{FAINT:#}")?;
-        writeln!(output, "    why   {}", terminal::line(&refused.problem))?;
-        writeln!(output, "    fix   {}", terminal::line(&refused.advice))?;
-        writeln!(output, "    kept  {}", terminal::path(&refused.kept))?;
+        write_entry(output, refused)?;
     }
     if refusals.len() > MOST_LISTED {
         writeln!(output, "  and {} older; --json lists them all", refusals.len() - MOST_LISTED)?;
@@ -74,4 +72,26 @@ fn write_refusals(output: &mut impl Write, refusals: &[RefusedSave]) -> io::Resu
         output,
         "A refused save changes no file. Delete its kept copy to take it off this list."
     )
+}
+
+/// Lists them all, since each needs the user to act.
+fn write_damaged(output: &mut impl Write, damaged: &[RefusedSave]) -> io::Result<()> {
+    if damaged.is_empty() {
+        return Ok(());
+    }
+    writeln!(output, "\n{HEADING}Files that may be damaged, newest first{HEADING:#}")?;
+    damaged.iter().try_for_each(|refused| write_entry(output, refused))?;
+    writeln!(
+        output,
+        "The kept copy has the file's original bytes. Keep it until the file is right."
+    )
+}
+
+fn write_entry(output: &mut impl Write, refused: &RefusedSave) -> io::Result<()> {
+    let line = refused.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let (path, time) = (terminal::path(&refused.path), terminal::line(&refused.time));
+    writeln!(output, "  {WARNING}{path}{line}{WARNING:#}  {FAINT}{time}{FAINT:#}")?;
+    writeln!(output, "    why   {}", terminal::line(&refused.problem))?;
+    writeln!(output, "    fix   {}", terminal::line(&refused.advice))?;
+    writeln!(output, "    kept  {}", terminal::path(&refused.kept))
 }

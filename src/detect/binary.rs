@@ -1,11 +1,9 @@
 //! Text or not.
 
+use super::HEAD_LEN;
 use super::ranking::Ranking;
 use super::survey::Survey;
 use super::wide;
-
-/// How much of a file [`starts_binary`] is given.
-pub const HEAD_LEN: usize = 4096;
 
 /// A stored text may hold this many NULs besides its padding, as a crashed editor or a careless
 /// generator leaves them, if it has this many bytes for each.
@@ -52,7 +50,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
         || is_noise(bytes, Tally::of(bytes).controls)
 }
 
-/// Whether a file that starts with these 4096 bytes is binary, whatever follows.
+/// Whether a file that starts with these [`HEAD_LEN`] bytes is binary, whatever follows.
 pub fn starts_binary(head: &[u8]) -> bool {
     let Some(head) = head.get(..HEAD_LEN) else { return false };
     if has_signature(head) {

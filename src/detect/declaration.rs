@@ -2,16 +2,14 @@
 
 use memchr::memmem;
 
+use super::HEAD_LEN;
 use crate::text::Encoding;
-
-/// Declarations come early, though a licence or a long `<head>` may come first.
-const SEARCHED_LEN: usize = 4096;
 
 /// The encoding named by an XML prolog, a `coding:` line, `@charset`, JSP's `pageEncoding`,
 /// `<meta>` or `#pragma code_page`. The bytes may not bear it out.
 pub fn declaration(bytes: &[u8]) -> Option<Encoding> {
     let body = bytes.strip_prefix(Encoding::Utf8.bom()).unwrap_or(bytes);
-    let head = body[..body.len().min(SEARCHED_LEN)].to_ascii_lowercase();
+    let head = body[..body.len().min(HEAD_LEN)].to_ascii_lowercase();
     let start = head.trim_ascii_start();
     xml_prolog(start)
         .or_else(|| coding_line(&head))

@@ -2,8 +2,6 @@
 
 use crate::text::Encoding;
 
-pub const BOM: &[u8] = b"\x84\x31\x95\x33";
-
 pub fn widen_if_needed(encoding: Encoding, bytes: &[u8]) -> Encoding {
     let is_wider = encoding == Encoding::GBK && may_hold_code(bytes) && holds_code(bytes);
     if is_wider { Encoding::GB18030 } else { encoding }

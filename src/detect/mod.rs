@@ -23,13 +23,17 @@ pub use hints::{Census, Hints};
 use self::binary::Tally;
 use crate::text::{Charset, Encoding};
 
+/// How much of a file [`starts_binary`] and [`declaration()`] look at. Declarations come early,
+/// though a licence or a long `<head>` may come first.
+pub const HEAD_LEN: usize = 4096;
+
 /// How the whole content of a file is to be read.
 pub fn detect(bytes: &[u8], hints: &Hints) -> Detection {
     let text = |encoding, bom, reason| {
         Detection::certain(Some(Charset { encoding, bom, mixed_with: None }), reason)
     };
     let not_text = Detection::certain(None, Reason::Binary);
-    if bytes.get(..binary::HEAD_LEN).is_some_and(starts_binary) {
+    if bytes.get(..HEAD_LEN).is_some_and(starts_binary) {
         return not_text;
     }
     if let Some(encoding) = wide::marked(bytes) {
@@ -50,9 +54,9 @@ pub fn detect(bytes: &[u8], hints: &Hints) -> Detection {
     if bytes.len() == 1 && hints.rule.is_none() {
         return not_text;
     }
-    let has_gb18030_bom = bytes.starts_with(gb18030::BOM);
+    let has_gb18030_bom = bytes.starts_with(Encoding::GB18030_BOM);
     // A rule that no such bytes can meet says nothing of how to read them.
-    match hints.rule.filter(|&rule| rule != Encoding::Ascii && !wide::is_wide(rule)) {
+    match hints.rule.filter(|&rule| rule != Encoding::Ascii && !rule.is_wide()) {
         Some(rule) => {
             let encoding = gb18030::widen_if_needed(rule, bytes);
             let bom = bytes.starts_with(encoding.bom())

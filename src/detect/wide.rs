@@ -15,10 +15,6 @@ const MAX_CONTROLS: usize = 4;
 const WINDOWS: usize = 8;
 const WINDOW_LEN: usize = 256;
 
-pub fn is_wide(encoding: Encoding) -> bool {
-    WIDE.contains(&encoding)
-}
-
 /// The encoding that a BOM names, unless what follows is not text.
 pub fn marked(bytes: &[u8]) -> Option<Encoding> {
     WIDE.into_iter().find(|&e| bytes.starts_with(e.bom()) && has_few_odd_units(bytes, e))
@@ -30,7 +26,7 @@ pub fn unmarked(
     hints: &Hints,
 ) -> Option<(Encoding, Reason)> {
     let reads_as = |encoding| cost_as_text(bytes, encoding).is_some();
-    if let Some(rule) = hints.rule.filter(|&rule| is_wide(rule)) {
+    if let Some(rule) = hints.rule.filter(|rule| rule.is_wide()) {
         let may_be_ascii = !is_binary_as_narrow && bytes.is_ascii();
         let fits = if may_be_ascii { reads_as(rule) } else { has_few_odd_units(bytes, rule) };
         if fits {
@@ -41,7 +37,7 @@ pub fn unmarked(
     if !is_binary_as_narrow {
         return None;
     }
-    if let Some(&declared) = hints.declared.iter().find(|&&e| is_wide(e) && reads_as(e)) {
+    if let Some(&declared) = hints.declared.iter().find(|&&e| e.is_wide() && reads_as(e)) {
         return Some((declared, Reason::Declared));
     }
     let worded = WIDE.into_iter().filter(|&encoding| has_words(bytes, encoding));

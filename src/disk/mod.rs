@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod closer;
+mod links;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -13,6 +14,7 @@ use std::time::{Duration, SystemTime};
 
 #[cfg(unix)]
 pub use closer::close_later;
+pub use links::follow_links;
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

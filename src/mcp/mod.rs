@@ -5,6 +5,7 @@ mod failure;
 mod prefilter;
 mod replace;
 mod roots;
+mod selection;
 mod server;
 mod target;
 mod tools;

@@ -15,13 +15,6 @@ const MOST_LITERALS: usize = 32;
 const LONGEST_LITERAL: usize = 12;
 const MOST_PARTS_TRIED: usize = 16;
 
-/// Every encoding but ASCII, which UTF-8 covers, and GBK, which GB18030 does.
-const ENCODINGS: &str = "utf-8 utf-16le utf-16be utf-32le utf-32be gb18030 big5 shift_jis euc-jp \
-    euc-kr cp437 cp850 ibm866 iso-8859-2 iso-8859-3 iso-8859-4 iso-8859-5 iso-8859-6 iso-8859-7 \
-    iso-8859-8 iso-8859-10 iso-8859-13 iso-8859-14 iso-8859-15 iso-8859-16 koi8-r koi8-u macintosh \
-    x-mac-cyrillic windows-874 windows-1250 windows-1251 windows-1252 windows-1253 windows-1254 \
-    windows-1255 windows-1256 windows-1257 windows-1258";
-
 pub struct Prefilter(Regex);
 
 impl Prefilter {
@@ -30,8 +23,9 @@ impl Prefilter {
         let literals = required_literals(&regex_syntax::parse(pattern).ok()?)?;
         let characters: BTreeSet<char> = literals.iter().flat_map(|text| text.chars()).collect();
         let mut spellings = BTreeSet::new();
-        for label in ENCODINGS.split(' ') {
-            let codes = codes_of(&characters, label.parse().ok()?);
+        // GB18030 has all of GBK's codes, which are costly to list.
+        for &encoding in Encoding::ALL.iter().filter(|&&encoding| encoding != Encoding::GBK) {
+            let codes = codes_of(&characters, encoding);
             let spell = |text: &String| -> Option<String> {
                 text.chars().map(|c| Some(format!("(?:{})", codes.get(&c)?.join("|")))).collect()
             };

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
@@ -13,7 +13,6 @@ use crate::project::{Error, Project};
 use crate::state::State;
 
 const LONGEST_PATH: usize = 4096;
-const MOST_LINKS: usize = 40;
 
 pub(super) struct Root {
     pub project: Project,
@@ -76,7 +75,7 @@ impl Roots {
         if given.len() > LONGEST_PATH || given.contains('\0') {
             return Err(Failure::new("the path is too long or holds a NUL; check it"));
         }
-        let real = follow_links(self.0[0].shown.join(given))
+        let real = disk::follow_links(self.0[0].shown.join(given))
             .map_err(|source| Error::Io { path: given.into(), source })?;
         if given.ends_with(std::path::is_separator) && !real.is_dir() && self.find(&real).is_some()
         {
@@ -98,27 +97,6 @@ impl Roots {
             Some(Target { root, path: real.strip_prefix(root.project.root().path()).ok()?.into() })
         })
     }
-}
-
-/// The canonical form of an absolute path whose last parts may not exist.
-fn follow_links(mut path: PathBuf) -> io::Result<PathBuf> {
-    for _ in 0..MOST_LINKS {
-        let (real, rest) = (path.ancestors())
-            .find_map(|above| {
-                Some((disk::canonicalize(above).ok()?, path.strip_prefix(above).ok()?))
-            })
-            .ok_or(io::ErrorKind::NotFound)?;
-        let mut parts = rest.components();
-        let dangling = parts.next().and_then(|name| real.join(name).read_link().ok());
-        if let Some(target) = dangling {
-            path = real.join(target).components().chain(parts).collect();
-        } else if rest.components().all(|part| matches!(part, Component::Normal(_))) {
-            return Ok(real.components().chain(rest.components()).collect());
-        } else {
-            return Err(io::ErrorKind::NotFound.into());
-        }
-    }
-    Err(io::Error::other("too many levels of symbolic links"))
 }
 
 fn path_of_uri(uri: &str) -> Option<PathBuf> {

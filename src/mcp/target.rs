@@ -5,12 +5,9 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Once;
 
-use ignore::overrides::OverrideBuilder;
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::failure::Failure;
-use super::roots::{Root, Roots};
-use crate::disk::{self, Access};
+use super::roots::Root;
+use crate::disk::Access;
 use crate::project::{Content, Error, Loaded, Project, TEXT_LIMIT, Text, load};
 use crate::text::Encoding;
 
@@ -72,50 +69,10 @@ impl<'a> Target<'a> {
     }
 
     /// Keeps other servers from this file until the result is dropped.
-    ///
-    /// Without a state directory there is no lock, and the save still checks for a conflict.
     pub fn prepare_to_save(&self) -> Option<File> {
-        const LOCKS: u64 = 64;
         static RECOVERY: Once = Once::new();
         let project = self.project();
         RECOVERY.call_once(|| project.recover());
-        let name = (xxh3_64(&disk::path_key(&project.absolute(&self.path))) % LOCKS).to_string();
-        let lock = File::create(project.state().section("edit-locks").ok()?.join(name)).ok()?;
-        lock.lock().ok().map(|()| lock)
-    }
-}
-
-/// The files that a search or a listing covers.
-pub struct Selection<'a> {
-    pub files: Vec<Target<'a>>,
-    /// What could not be listed.
-    pub warnings: Vec<String>,
-}
-
-impl<'a> Selection<'a> {
-    /// The files that git does not ignore, under `path` or in all roots, that `glob` matches.
-    pub fn of(roots: &'a Roots, path: Option<&str>, glob: Option<&str>) -> Result<Self, Failure> {
-        let mut selection = Self { files: Vec::new(), warnings: Vec::new() };
-        let starts = match path {
-            Some(path) => vec![roots.resolve(path)?],
-            None => roots.tops(),
-        };
-        let bad_glob = |error| Failure(format!("{error}; use a glob such as *.cpp or src/**/*.h"));
-        let mut globs = OverrideBuilder::new(".");
-        let globs =
-            globs.add(glob.unwrap_or_default()).and_then(|g| g.build()).map_err(bad_glob)?;
-        for start in starts {
-            let project = start.project();
-            project.root().stat(&start.path).map_err(|error| start.io_failure(error))?;
-            project.check_config(&start.path).map_err(Error::from)?;
-            let (mut files, errors) = project.files(&start.path, true);
-            files.retain(|file| {
-                let below = file.strip_prefix(&start.path).ok().filter(|_| *file != start.path);
-                !globs.matched(below.unwrap_or(file), false).is_ignore()
-            });
-            selection.files.extend(files.into_iter().map(|path| Target { root: start.root, path }));
-            selection.warnings.extend(errors.iter().map(ToString::to_string));
-        }
-        Ok(selection)
+        project.state().lock_for_edit(&project.absolute(&self.path))
     }
 }

@@ -33,10 +33,9 @@ impl Overlay {
             && let Undo::Restore(former) = &draft.undo
         {
             // The disk takes no writes, so the old bytes are kept where the user will find them.
-            let problem = SaveError::Io(std::io::Error::other(
-                "its earlier bytes could not be put back; they are the kept copy",
-            ));
-            self.project.keep_refused(&node.path(), &problem, former.document.stored());
+            let (state, path) = (self.project.state(), self.project.absolute(&node.path()));
+            let problem = "a save failed, and its earlier bytes could not be put back";
+            state.keep_original(path, problem, former.document.stored()).unwrap_or_default();
         }
         cause.into()
     }

@@ -9,12 +9,11 @@ use super::rules::Rules;
 use super::{Error, Project, is_excluded};
 use crate::detect::{self, Detection, Hints, Reason};
 use crate::disk::{self, Access};
+use crate::state::FormatChange;
 use crate::text::{Charset, Document, Encoding};
 
 /// Larger files are shown as stored.
 pub const TEXT_LIMIT: u64 = 256 << 20;
-
-const HEAD: usize = 4096;
 
 #[derive(Debug)]
 pub enum Content {
@@ -84,7 +83,7 @@ pub enum Loaded {
 pub fn load(file: &File, size: u64) -> io::Result<Loaded> {
     // Up to this size, a second read would cost more than it saves.
     const READ_AT_ONCE: u64 = 64 * 1024;
-    let first_len = if size <= READ_AT_ONCE { size as usize } else { HEAD };
+    let first_len = if size <= READ_AT_ONCE { size as usize } else { detect::HEAD_LEN };
     let first = disk::read_range(file, 0, first_len)?;
     if size <= READ_AT_ONCE {
         Ok(Loaded::Whole(first))
@@ -222,6 +221,19 @@ impl Project {
                 .unwrap_or_default();
         }
         is_evident
+    }
+
+    /// Like [`Self::remember`], for a save that is still to be made and may fail.
+    pub(super) fn remember_ahead(
+        &self,
+        path: &Path,
+        stored: &[u8],
+        charset: Charset,
+    ) -> FormatChange {
+        let rules = self.rules(self.absolute(path));
+        self.state.track_format_change(&rules.top, &rules.path, stored, || {
+            self.remember(path, stored, charset);
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{Method, Project, Save, SaveError};
 use crate::disk::{self, Access, FileId, Root, Stat};
-use crate::state::{Intent, RefusedSave};
+use crate::state::Intent;
 
 impl Project {
     pub(super) fn rewrite(&self, save: Save<'_>) -> Result<(), SaveError> {
@@ -34,12 +34,14 @@ impl Project {
     /// Adds `bytes` to a file, all or none, at a cost that its size has no part in. Describes the
     /// file as that left it.
     pub fn append(&self, path: &Path, file: &File, id: FileId, bytes: &[u8]) -> io::Result<Stat> {
-        let _turn = self.state.take_turn(id);
+        let _lock = self.state.lock_for_save(id);
         let size = file.metadata()?.len();
         let journal = self.note(path, Intent::Rewrite { offset: size, old: &[], new: bytes }).ok();
         let outcome = disk::append(file, bytes);
-        let is_whole = outcome.is_ok() || undo(file, size, &[], bytes).is_ok();
-        self.close_journal(journal, is_whole);
+        // `undo` declines if another program has written meanwhile. That settles it too: cutting
+        // the file would lose that program's bytes, and an append has overwritten none to keep.
+        let is_settled = outcome.is_ok() || undo(file, size, &[], bytes).is_ok();
+        self.close_journal(journal, is_settled);
         self.notice_change(path);
         outcome.and_then(|()| disk::stat(file))
     }
@@ -61,15 +63,8 @@ impl Project {
             if is_undone || old.is_empty() {
                 return Ok(());
             }
-            let refused = RefusedSave {
-                path: root.join(path),
-                problem: "a save was cut short, and the file has been changed or moved since"
-                    .into(),
-                advice: "compare the file with the kept copy, which has its bytes from before"
-                    .into(),
-                ..RefusedSave::default()
-            };
-            self.state.keep_refused(refused, old).map(drop)
+            let problem = "a save was cut short, and the file has been changed or moved since";
+            self.state.keep_original(root.join(path), problem, old)
         });
     }
 }

@@ -13,6 +13,7 @@ mod in_place;
 mod names;
 mod plan;
 mod presence;
+mod report;
 mod rule_text;
 mod rules;
 mod save;
@@ -28,6 +29,7 @@ pub use folders::affects_rules;
 pub use names::{is_excluded, is_own_temporary, looks_temporary, may_be_temporary};
 use parking_lot::Mutex;
 pub use plan::{Plan, looks_like_stored_patch};
+pub use report::Report;
 pub use save::{Method, Save};
 pub use save_text::Edit;
 

@@ -65,8 +65,7 @@ impl Project {
                 self.state.remembered_format(&choice.rules.top, &choice.rules.path, stored);
             let mut charset = choice.charset(earlier.map(|earlier| earlier.charset));
             // UTF-16 would change the lines that are there.
-            if !stored.is_empty() && charset.is_some_and(|charset| charset.encoding.lf().len() > 1)
-            {
+            if !stored.is_empty() && charset.is_some_and(|charset| charset.encoding.is_wide()) {
                 charset = choice.legacy();
             }
             base = Arc::new(base.converted(charset.unwrap_or_else(|| choice.charset_as_written())));
@@ -93,9 +92,9 @@ impl Project {
         if !is_undecided || !written.is_ascii() {
             return matches!(self.plan(path, base, written), Plan::AsWritten);
         }
-        let start = &written[..written.len().min(4096)];
+        let start = &written[..written.len().min(detect::HEAD_LEN)];
         let may_yet_declare =
-            start.len() < 4096 && MAY_DECLARE.contains(&names::kind(path).as_str());
+            start.len() < detect::HEAD_LEN && MAY_DECLARE.contains(&names::kind(path).as_str());
         !may_yet_declare
             && matches!(
                 self.plan(path, base, &[start, "\u{E9}".as_bytes()].concat()),
@@ -171,7 +170,7 @@ impl Choice<'_> {
         // In Markdown or a patch, it is only quoted.
         let encoding =
             detect::declaration(self.written).filter(|_| !names::has_utf8_extension(self.path))?;
-        let declared = Charset { bom: encoding.lf().len() > 1, ..encoding.into() };
+        let declared = Charset { bom: encoding.is_wide(), ..encoding.into() };
         Some(ruled.filter(|ruled| ruled.encoding == encoding).unwrap_or(declared))
     }
 

@@ -38,7 +38,7 @@ impl Project {
     pub fn save(&self, save: Save<'_>) -> Result<Option<File>, SaveError> {
         let stat = disk::stat(save.file)?;
         let is_shared = save.method != Method::InPlaceIfNew;
-        let _turn = is_shared.then(|| self.state.take_turn(stat.stamp.id));
+        let _lock = is_shared.then(|| self.state.lock_for_save(stat.stamp.id));
         let is_replaceable =
             save.method == Method::Replace && stat.links <= 1 && !disk::is_locked(save.file);
         let replacement = match is_replaceable.then(|| self.replace(save)) {

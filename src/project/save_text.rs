@@ -86,7 +86,13 @@ impl Edit<'_> {
         });
         let bytes = document.stored();
         // First, or a mount could read the new bytes before it is told how.
-        project.remember(path, bytes, document.charset());
+        let remembered = project.remember_ahead(path, bytes, document.charset());
+        self.write(bytes).inspect_err(|_| remembered.revert())?;
+        Ok(document)
+    }
+
+    fn write(&self, bytes: &[u8]) -> Result<(), SaveError> {
+        let (project, path) = (self.project, self.path);
         match &self.file {
             Some(_) if self.document().is_some_and(|old| old.stored() == bytes) => {}
             Some((file, stamp)) => {
@@ -102,7 +108,7 @@ impl Edit<'_> {
                 project.create(path, bytes, false)?;
             }
         }
-        Ok(document)
+        Ok(())
     }
 
     /// `plan` with another charset. The line endings stay, and so does a BOM before UTF-8.
@@ -127,7 +133,7 @@ impl Edit<'_> {
             return Err(Refusal { line, cause: Cause::Undecoded, encoding: wanted.encoding });
         }
         let keeps_bom =
-            wanted.encoding == Encoding::Utf8 && charset.bom && charset.encoding.lf().len() == 1;
+            wanted.encoding == Encoding::Utf8 && charset.bom && !charset.encoding.is_wide();
         let base = Arc::new(old.converted(Charset { bom: wanted.bom || keeps_bom, ..wanted }));
         Ok(Plan::Convert { base, ending })
     }

@@ -34,6 +34,32 @@ struct Stored {
     content: u64,
 }
 
+/// A change to the records that can be taken back.
+#[derive(Debug)]
+pub struct FormatChange([ChangedRecord; 3]);
+
+#[derive(Debug)]
+struct ChangedRecord {
+    path: PathBuf,
+    before: Option<Vec<u8>>,
+    after: Option<Vec<u8>>,
+}
+
+impl FormatChange {
+    /// Leaves alone a record that another save has changed since.
+    pub fn revert(self) {
+        for ChangedRecord { path, before, after } in self.0 {
+            if before != after && fs::read(&path).ok() == after {
+                match before {
+                    Some(record) => super::write_private(&path, record),
+                    None => fs::remove_file(&path),
+                }
+                .unwrap_or_default();
+            }
+        }
+    }
+}
+
 fn content_scopes<'a>(project: &'a Path, path: &'a Path) -> [&'a Path; 2] {
     [project, path.file_name().map_or(path, Path::new)]
 }
@@ -67,6 +93,27 @@ impl State {
             }
         }
         Ok(())
+    }
+
+    /// Notes what `change` does to the records that speak for `stored` at `path`.
+    pub fn track_format_change(
+        &self,
+        project: &Path,
+        path: &Path,
+        stored: &[u8],
+        change: impl FnOnce(),
+    ) -> FormatChange {
+        let content = xxh3_64(stored);
+        let [in_project, by_name] = content_scopes(project, path)
+            .map(|scope| self.format_record(BY_CONTENT, scope, content));
+        let records = [in_project, by_name, self.format_record(BY_PATH, path, 0)];
+        let earlier = records.map(|path| (fs::read(&path).ok(), path));
+        change();
+        FormatChange(earlier.map(|(before, path)| ChangedRecord {
+            after: fs::read(&path).ok(),
+            before,
+            path,
+        }))
     }
 
     pub fn move_format(&self, from: &Path, to: &Path) {

@@ -3,11 +3,11 @@
 //! Each record is a file of its own, so processes need no lock to add one, and a damaged one
 //! costs only itself.
 
+mod file_locks;
 mod formats;
 mod journal;
 mod mounts;
 mod refusals;
-mod turns;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -15,10 +15,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
-pub use formats::Remembered;
+pub use formats::{FormatChange, Remembered};
 pub use journal::{Intent, Journal};
 pub use mounts::{MountRecord, Registration};
-pub use refusals::RefusedSave;
+pub use refusals::{RefusalKind, RefusedSave};
 use serde::{Deserialize, Serialize};
 
 use crate::disk;

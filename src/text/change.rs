@@ -146,7 +146,7 @@ impl<'a> Change<'a> {
     ) -> Result<(), char> {
         let (text, odds) = (self.new[index], self.odds.get(&index).map_or(&[][..], Vec::as_slice));
         let start = stored.len();
-        if encoding.lf().len() == 1 && text.is_ascii() {
+        if !encoding.is_wide() && text.is_ascii() {
             stored.extend_from_slice(text.as_bytes());
             return Ok(());
         }

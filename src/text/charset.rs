@@ -32,12 +32,12 @@ impl Charset {
 
     /// `stored` without its BOM.
     pub fn body(self, stored: &[u8]) -> &[u8] {
-        const GB18030_BOM: &[u8] = b"\x84\x31\x95\x33";
         if !self.bom {
             return stored;
         }
-        let own_bom =
-            stored.strip_prefix(GB18030_BOM).filter(|_| self.encoding == Encoding::GB18030);
+        let own_bom = stored
+            .strip_prefix(Encoding::GB18030_BOM)
+            .filter(|_| self.encoding == Encoding::GB18030);
         own_bom.or_else(|| stored.strip_prefix(self.encoding.bom())).unwrap_or(stored)
     }
 

@@ -30,6 +30,60 @@ impl Encoding {
     pub const WINDOWS_1251: Self = Self::Whatwg(&encoding_rs::WINDOWS_1251_INIT);
     pub const WINDOWS_1252: Self = Self::Whatwg(&encoding_rs::WINDOWS_1252_INIT);
 
+    /// Every encoding that a label can name.
+    pub const ALL: &[Self] = &[
+        Self::Ascii,
+        Self::Utf8,
+        Self::Utf16Le,
+        Self::Utf16Be,
+        Self::Utf32Le,
+        Self::Utf32Be,
+        Self::Cp437,
+        Self::Cp850,
+        Self::GBK,
+        Self::GB18030,
+        Self::BIG5,
+        Self::SHIFT_JIS,
+        Self::EUC_JP,
+        Self::EUC_KR,
+        Self::WINDOWS_1251,
+        Self::WINDOWS_1252,
+        Self::Whatwg(&encoding_rs::IBM866_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_2_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_3_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_4_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_5_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_6_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_7_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_8_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_8_I_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_10_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_13_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_14_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_15_INIT),
+        Self::Whatwg(&encoding_rs::ISO_8859_16_INIT),
+        Self::Whatwg(&encoding_rs::KOI8_R_INIT),
+        Self::Whatwg(&encoding_rs::KOI8_U_INIT),
+        Self::Whatwg(&encoding_rs::MACINTOSH_INIT),
+        Self::Whatwg(&encoding_rs::X_MAC_CYRILLIC_INIT),
+        Self::Whatwg(&encoding_rs::WINDOWS_874_INIT),
+        Self::Whatwg(&encoding_rs::WINDOWS_1250_INIT),
+        Self::Whatwg(&encoding_rs::WINDOWS_1253_INIT),
+        Self::Whatwg(&encoding_rs::WINDOWS_1254_INIT),
+        Self::Whatwg(&encoding_rs::WINDOWS_1255_INIT),
+        Self::Whatwg(&encoding_rs::WINDOWS_1256_INIT),
+        Self::Whatwg(&encoding_rs::WINDOWS_1257_INIT),
+        Self::Whatwg(&encoding_rs::WINDOWS_1258_INIT),
+    ];
+
+    /// A GB18030 file may start with this, or with [`Self::bom`].
+    pub const GB18030_BOM: &[u8] = b"\x84\x31\x95\x33";
+
+    /// Whether this is UTF-16 or UTF-32, where even ASCII takes more than a byte.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::Utf16Le | Self::Utf16Be | Self::Utf32Le | Self::Utf32Be)
+    }
+
     /// Whether this is a code page, not ASCII or a UTF.
     pub fn is_legacy(self) -> bool {
         matches!(self, Self::Cp437 | Self::Cp850 | Self::Whatwg(_))

@@ -68,7 +68,7 @@ impl FromStr for Charset {
             _ => legacy(name).or_else(|| whatwg(label)),
         };
         let encoding = encoding.ok_or_else(|| UnknownEncoding(label.to_owned()))?;
-        Ok(Self { encoding, bom: marked || encoding.lf().len() > 1, mixed_with: None })
+        Ok(Self { encoding, bom: marked || encoding.is_wide(), mixed_with: None })
     }
 }
 
@@ -130,6 +130,13 @@ mod tests {
         ] {
             assert_eq!(alias.parse::<Charset>().unwrap().to_string(), name, "{alias}");
             assert_eq!(name.parse::<Charset>().unwrap().to_string(), name);
+        }
+    }
+
+    #[test]
+    fn every_listed_encoding_is_found_by_its_name() {
+        for &encoding in Encoding::ALL {
+            assert_eq!(encoding.to_string().parse(), Ok(encoding));
         }
     }
 

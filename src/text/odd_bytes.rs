@@ -32,12 +32,12 @@ pub(super) fn find<'a>(
     };
     let (mut odds, mut at, mut decoded) = (Vec::new(), 0, String::new());
     let is_wanted = |text: &str| !also.is_empty() && text.chars().any(|c| also.contains(&c));
-    let is_plain_ascii = encoding.lf().len() == 1 && bytes.is_ascii();
+    let is_plain_ascii = !encoding.is_wide() && bytes.is_ascii();
     if is_plain_ascii || (encodes_as(text, bytes) && !is_wanted(text)) {
         return odds;
     }
     while let Some(&first) = bytes.first() {
-        if first.is_ascii() && encoding.lf().len() == 1 {
+        if first.is_ascii() && !encoding.is_wide() {
             (at, bytes) = (at + 1, &bytes[1..]);
             continue;
         }

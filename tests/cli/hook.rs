@@ -112,3 +112,14 @@ fn another_project_s_refusal_and_an_old_one_are_not_told() {
     fs::write(record, aged).unwrap();
     assert_eq!(answer(&sample, "PostToolUse", "Bash", json!({})), json!({}));
 }
+
+#[test]
+fn a_damaged_file_is_told_first_and_not_called_unchanged() {
+    let sample = Sample::gbk();
+    sample.state().keep_original(sample.root.join("src/a.cpp"), "cut short", b"old").unwrap();
+    sample.save("src/b.cpp", "✅").unwrap_err();
+    let answer = answer(&sample, "postToolUse", "Bash", json!({}));
+    let first = answer["additional_context"].as_str().unwrap().lines().next().unwrap();
+    assert!(first.contains("a.cpp may be damaged: cut short. Its original bytes"), "{first}");
+    assert!(!first.contains("unchanged"), "{first}");
+}

@@ -130,10 +130,12 @@ fn readable_diffs_are_offered_and_change_nothing_outside_a_mount() {
     let sample = Sample::gbk();
     sample.write(".gitattributes", "*.h diff=cpp\n");
     sample.write("src/a.dat", crlf(TEXT, "gbk")).write("src/b.dat", [0, 1, 0, 0, 2]);
+    sample.write("-x.cpp", crlf(TEXT, "gbk"));
     sample.git(&["init"]);
     assert!(sample.stdout(&["init", "codex"]).contains("--git-diff"));
     sample.git(&["add", "."]);
     sample.write("src/a.cpp", crlf(&TEXT.replace('1', "9"), "gbk"));
+    sample.write("-x.cpp", crlf(&TEXT.replace('2', "8"), "gbk"));
     let plain_diff = sample.git(&["diff"]);
 
     for _ in 0..2 {

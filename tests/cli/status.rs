@@ -29,3 +29,14 @@ fn a_mount_with_a_broken_configuration_and_a_refusal() {
     let fields = ["line", "character", "encoding", "kept"].map(|name| &status["refused"][0][name]);
     assert_eq!(json!(fields), json!([2, "U+2705", "gbk", refused.kept]));
 }
+
+#[test]
+fn a_damaged_file_is_not_called_unchanged() {
+    let sample = Sample::gbk();
+    sample.state().keep_original(sample.root.join("src/a.cpp"), "cut short", b"old").unwrap();
+    let report = sample.stdout(&["status"]);
+    assert!(report.contains("may be damaged") && report.contains("original bytes"), "{report}");
+    assert!(!report.contains("changes no file") && !report.contains("Delete"), "{report}");
+    let status: Value = serde_json::from_str(&sample.stdout(&["status", "--json"])).unwrap();
+    assert_eq!(status["refused"][0]["kind"], "damaged");
+}

@@ -86,6 +86,41 @@ fn links_work_inside_a_root_and_never_lead_out() {
     assert_eq!(sample.top.join("project-private").read_dir().unwrap().count(), 1);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_directory_swapped_for_a_link_during_a_call_never_leads_out() {
+    use std::path::Path;
+
+    use utf8fs::disk::{IfTaken, Root};
+
+    let sample = Sample::small();
+    sample.write("dir/a.txt", "inside").write("../private/a.txt", "secret");
+    std::os::unix::fs::symlink("../private", sample.root.join("link")).unwrap();
+    let root = Root::open(&sample.root).unwrap();
+    std::thread::scope(|scope| {
+        let calls = scope.spawn(|| {
+            let mut client = sample.serve();
+            for round in 0..100 {
+                for (tool, arguments) in [
+                    (READ, json!({"path": "dir/a.txt"})),
+                    ("search_files", json!({"path": "dir", "pattern": "s.cret"})),
+                    (WRITE, json!({"path": "dir/a.txt", "content": round.to_string()})),
+                    (WRITE, json!({"path": format!("dir/{round}/new.txt"), "content": "x"})),
+                ] {
+                    let call = json!({"name": tool, "arguments": arguments});
+                    let answer = client.request("tools/call", call).to_string();
+                    assert!(!answer.contains("secret"), "{answer}");
+                }
+            }
+        });
+        while !calls.is_finished() {
+            root.rename(Path::new("dir"), Path::new("link"), IfTaken::Exchange).unwrap();
+        }
+    });
+    assert_eq!(sample.stored("../private/a.txt"), b"secret");
+    assert_eq!(sample.top.join("private").read_dir().unwrap().count(), 1);
+}
+
 #[test]
 fn a_path_in_a_mount_stands_for_its_source() {
     let sample = Sample::small();

@@ -67,3 +67,37 @@ fn results_are_bounded_and_paged() {
     let next = places(&mut client, json!({"pattern": "needle", "offset": count, "limit": 1}));
     assert_eq!(next, format!("long.md:{}", count + 1));
 }
+
+#[test]
+fn text_anchors_stand_for_the_ends_of_each_line() {
+    let sample = Sample::small();
+    let mut client = sample.serve();
+    for pattern in [r"\Aint a", r"1;\z", r"(?-m)^int a = 1;$"] {
+        assert_eq!(
+            places(&mut client, json!({"pattern": pattern})),
+            "a.cpp:2 b.cpp:2",
+            "{pattern}"
+        );
+    }
+}
+
+#[test]
+fn an_offset_counts_matches_across_files() {
+    let sample = Sample::empty();
+    for number in 0..300 {
+        sample.write(format!("{number:03}.c"), "x\n-\nx\n");
+    }
+    let mut client = sample.serve();
+    for (offset, expected, next_offset) in [
+        (1, "000.c:3 001.c:1", Some(3)),
+        (2, "001.c:1 001.c:3", Some(4)),
+        (511, "255.c:3 256.c:1", Some(513)),
+        (598, "299.c:1 299.c:3", None),
+        (600, "", None),
+        (usize::MAX, "", None),
+    ] {
+        let arguments = json!({"pattern": "x", "offset": offset, "limit": 2});
+        assert_eq!(client.ok(SEARCH, arguments.clone())["next_offset"], json!(next_offset));
+        assert_eq!(places(&mut client, arguments), expected);
+    }
+}

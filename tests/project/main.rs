@@ -4,6 +4,7 @@
 mod sample;
 
 mod detection;
+mod failed_saves;
 mod new_files;
 mod ordinary_files;
 mod rules;

@@ -28,6 +28,7 @@ fn a_refusal_of_version_0_1() {
     let refusals = sample.state().refusals();
     let [refused] = &refusals[..] else { panic!("{refusals:?}") };
     assert_eq!((refused.path.as_path(), refused.line), (Path::new("/p/a.cpp"), Some(1)));
+    assert!(!refused.is_damage());
     assert_eq!(refused.character.as_deref(), Some("U+2705"));
     assert_eq!(fs::read_to_string(&refused.kept).unwrap(), "// ✅\n");
 }

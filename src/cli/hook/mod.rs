@@ -55,9 +55,8 @@ fn objection(file: &Path, state: &State) -> Option<String> {
     }
     let (project, path) = Project::containing(file, state.clone()).ok()?;
     let Content::Text(text) = project.read(&path).ok()? else { return None };
-    let mut encodings =
-        [Some(text.charset.encoding), text.charset.mixed_with].into_iter().flatten();
-    let encoding = encodings.find(|encoding| !encoding.is_utf8())?;
+    let wide = Some(text.charset.encoding).filter(|encoding| encoding.is_wide());
+    let encoding = text.charset.legacy().or(wide)?;
     let source = project.absolute(&path);
     let mounted = state.mounts().into_iter().filter(|mount| mount.mountpoint != mount.source);
     let mut twins = mounted
@@ -92,6 +91,7 @@ fn news(event: &Event, state: &State) -> Vec<String> {
             && roots.iter().any(|root| refused.path.starts_with(root))
             && state.mark_told(refused)
     });
+    refusals.sort_by_key(|refused| !refused.is_damage());
     let mut news: Vec<String> = refusals.iter().take(MOST_TOLD).map(describe).collect();
     if refusals.len() > MOST_TOLD {
         news.push(format!("`utf8fs status` lists {} more.", refusals.len() - MOST_TOLD));
@@ -100,13 +100,17 @@ fn news(event: &Event, state: &State) -> Vec<String> {
 }
 
 fn describe(refused: &RefusedSave) -> String {
+    let (path, kept) = (terminal::path(&refused.path), terminal::path(&refused.kept));
+    let RefusedSave { problem, advice, .. } = refused;
+    if refused.is_damage() {
+        return format!(
+            "utf8fs: {path} may be damaged: {problem}. Its original bytes are kept in {kept}; do \
+             not delete that copy. Tell the user to {advice}."
+        );
+    }
     let line = refused.line.map(|line| format!(" at line {line}")).unwrap_or_default();
     format!(
-        "utf8fs refused to save {}{line}: {}. The file is unchanged, and the text is kept in {}. \
-         To go on, {}.",
-        terminal::path(&refused.path),
-        refused.problem,
-        terminal::path(&refused.kept),
-        refused.advice,
+        "utf8fs refused to save {path}{line}: {problem}. The file is unchanged, and the text is \
+         kept in {kept}. To go on, {advice}."
     )
 }

@@ -83,11 +83,6 @@ fn resolve(project: &Project, path: &Path) -> Option<PathBuf> {
     if !path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
         return None;
     }
-    let absolute = project.absolute(path);
-    let real = absolute.ancestors().find_map(|existing| {
-        let (real, rest) =
-            (disk::canonicalize(existing).ok()?, absolute.strip_prefix(existing).ok()?);
-        Some(real.components().chain(rest.components()).collect::<PathBuf>())
-    })?;
+    let real = disk::follow_links(project.absolute(path)).ok()?;
     real.strip_prefix(project.root().path()).ok().map(Path::to_owned)
 }

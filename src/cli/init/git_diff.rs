@@ -16,7 +16,8 @@ use crate::cli::{Failure, terminal};
 use crate::project::{Content, Error, Project};
 
 const SETTING: &str = "diff.utf8fs.textconv";
-const TEXTCONV: &str = "utf8fs cat --project . --if-mounted";
+/// Git adds a file's name, which may start with `-`.
+const TEXTCONV: &str = "utf8fs cat --project . --if-mounted --";
 
 pub struct GitDiff {
     root: PathBuf,

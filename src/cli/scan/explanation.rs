@@ -16,13 +16,14 @@ pub fn write(
     finding: &Finding,
 ) -> io::Result<()> {
     writeln!(output, "{HEADING}{}{HEADING:#}", terminal::path(typed_path))?;
+    let report = &finding.report;
     let bom = finding.charset().filter(|charset| charset.bom).map_or("", |_| ", with a BOM");
-    writeln!(output, "  encoding     {}{bom}", finding.encoding_name())?;
-    if let Some(text) = finding.text() {
-        writeln!(output, "  line ending  {}", describe_endings(text.endings))?;
-        writeln!(output, "  confidence   {:.0}%", text.evidence.confidence * 100.0)?;
+    writeln!(output, "  encoding     {}{bom}", report.encoding)?;
+    if let Some(endings) = report.endings {
+        writeln!(output, "  line ending  {}", describe_endings(endings))?;
+        writeln!(output, "  confidence   {:.0}%", report.confidence * 100.0)?;
     }
-    writeln!(output, "  reason       {}", finding.reason())?;
+    writeln!(output, "  reason       {}", report.reason)?;
     for Concern { title, advice, describe } in CONCERNS {
         if let Some(details) = describe(finding) {
             writeln!(output, "\n{WARNING}{title}{WARNING:#} ({details}): {advice}")?;

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::project::{Content, Error, Evidence, Project, TEXT_LIMIT, Text};
-use crate::text::{Charset, EndingCounts, Line};
+use crate::project::{Content, Error, Evidence, Project, Report, Text};
+use crate::text::{Charset, Line};
 
 pub struct Finding {
     /// Relative to the project's root.
     pub path: PathBuf,
     pub kind: Kind,
+    pub report: Report,
 }
 
 pub enum Kind {
@@ -21,7 +22,6 @@ pub enum Kind {
 pub struct TextFacts {
     pub charset: Charset,
     pub evidence: Evidence,
-    pub endings: EndingCounts,
     /// How many sequences do not decode.
     pub malformed: usize,
     /// The first line that has one, from 1.
@@ -30,13 +30,15 @@ pub struct TextFacts {
 
 impl Finding {
     pub fn of(project: &Project, path: &Path) -> Result<Self, Error> {
-        let kind = match project.read(path)? {
+        let content = project.read(path)?;
+        let report = content.report();
+        let kind = match content {
             Content::Text(text) => Kind::Text(TextFacts::of(text)),
             Content::Binary => Kind::Binary,
             Content::Untranslated => Kind::Untranslated,
             Content::Oversized(charset) => Kind::Oversized(charset),
         };
-        Ok(Self { path: path.to_owned(), kind })
+        Ok(Self { path: path.to_owned(), kind, report })
     }
 
     pub fn text(&self) -> Option<&TextFacts> {
@@ -49,27 +51,10 @@ impl Finding {
             Kind::Binary | Kind::Untranslated => None,
         }
     }
-
-    /// A file under a `raw` rule is treated as a binary one is, and so has that name too.
-    pub fn encoding_name(&self) -> String {
-        self.charset().map_or_else(|| "binary".into(), |charset| charset.to_string())
-    }
-
-    pub fn reason(&self) -> String {
-        match &self.kind {
-            Kind::Text(text) => text.evidence.why.to_string(),
-            Kind::Binary => "the content is not text".into(),
-            Kind::Untranslated => "shown as stored, by a raw rule or in an excluded folder".into(),
-            Kind::Oversized(_) => {
-                format!("over {} MiB, so shown as stored; judged by a sample", TEXT_LIMIT >> 20)
-            }
-        }
-    }
 }
 
 impl TextFacts {
     fn of(Text { stored, charset, evidence }: Text) -> Self {
-        let endings = charset.lines(&stored).count_endings();
         let malformed = count_malformed(charset, &stored);
         let mut scratch = String::new();
         let is_malformed = |line: Line<'_>| {
@@ -79,7 +64,7 @@ impl TextFacts {
         let first_malformed_line = (malformed > 0)
             .then(|| charset.lines(&stored).position(is_malformed).map(|index| index + 1))
             .flatten();
-        Self { charset, evidence, endings, malformed, first_malformed_line }
+        Self { charset, evidence, malformed, first_malformed_line }
     }
 }
 

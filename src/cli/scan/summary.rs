@@ -39,8 +39,8 @@ pub fn write(output: &mut impl Write, dir: &Path, findings: &[Finding]) -> io::R
 /// The encoding and the line ending.
 fn format(finding: &Finding) -> (String, &'static str) {
     match &finding.kind {
-        Kind::Text(text) => (finding.encoding_name(), text.endings.name()),
+        Kind::Text(_) => (finding.report.encoding.clone(), finding.report.line_ending()),
         Kind::Untranslated => ("raw".into(), ""),
-        Kind::Binary | Kind::Oversized(_) => (finding.encoding_name(), ""),
+        Kind::Binary | Kind::Oversized(_) => (finding.report.encoding.clone(), ""),
     }
 }

@@ -68,7 +68,7 @@ fn the_whole_file_decides() {
 fn gb18030_needs_a_four_byte_code_or_its_bom() {
     assert_eq!(alone(&encoded(&format!("{}// 𠮷\n", CHINESE.repeat(900)), "gb18030")), "gb18030");
     assert_eq!(alone(&encoded(&format!("{CHINESE}// 們1個2\n"), "gbk")), "gbk");
-    let marked = [gb18030::BOM, b"a\n"].concat();
+    let marked = [Encoding::GB18030_BOM, b"a\n"].concat();
     let charset = detect(&marked, &Hints::default()).charset.unwrap();
     assert_eq!(charset.view(&marked).0, "a\n");
 }

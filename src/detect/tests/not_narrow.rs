@@ -32,7 +32,7 @@ fn noise_is_binary_even_without_a_nul() {
         for len in [200, 5000] {
             let mut bytes = noise(seed, len);
             assert_eq!(alone(&bytes), "binary");
-            assert_eq!(starts_binary(&bytes), len > binary::HEAD_LEN);
+            assert_eq!(starts_binary(&bytes), len > HEAD_LEN);
             bytes.retain(|&byte| byte != 0);
             assert!(is_binary(&bytes), "{seed} {len}");
         }

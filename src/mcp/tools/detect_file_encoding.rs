@@ -2,9 +2,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Roots, Tool};
-use crate::detect::Reason;
 use crate::mcp::target::UNTRANSLATED;
-use crate::project::{Content, TEXT_LIMIT};
+use crate::project::Report;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Detect {
@@ -35,19 +34,9 @@ impl Tool for Detect {
 
     fn run(self, roots: &Roots) -> Result<Output, Failure> {
         let target = roots.resolve(&self.path)?;
-        let (encoding, confidence, line_ending, mut reason) = match target.content()? {
-            Content::Text(text) => (
-                text.charset.to_string(),
-                text.evidence.confidence,
-                text.charset.lines(&text.stored).count_endings().name(),
-                text.evidence.why.to_string(),
-            ),
-            Content::Oversized(charset) => {
-                let reason = format!("a sample: the file is over {} MiB", TEXT_LIMIT >> 20);
-                (charset.to_string(), 0.5, "none", reason)
-            }
-            _ => ("binary".into(), 1.0, "none", Reason::Binary.to_string()),
-        };
+        let report = target.content()?.report();
+        let line_ending = report.line_ending();
+        let Report { encoding, confidence, mut reason, .. } = report;
         if target.is_untranslated() {
             reason = format!("{reason}; {UNTRANSLATED}");
         }

@@ -24,7 +24,8 @@ impl Tool for GetStatus {
     const DESCRIPTION: &str = "List the live utf8fs mounts and the saves that were refused, newest \
         first, each with its file, line, character, a kept copy of the text, and what to do. Call \
         it when a write fails with EILSEQ (\"Invalid or incomplete multibyte or wide character\"), \
-        or when a file does not hold what you wrote.";
+        or when a file does not hold what you wrote. If `kind` is damaged, the kept copy has \
+        the original bytes of the file instead.";
     type Output = Output;
 
     fn run(self, roots: &Roots) -> Result<Output, Failure> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Roots, Tool, charset_argument};
 use crate::mcp::bounds::{Page, few};
-use crate::mcp::target::Selection;
+use crate::mcp::selection::Selection;
 use crate::project::Content;
 
 #[derive(Deserialize, JsonSchema)]
