@@ -12,9 +12,11 @@ use windows_sys::Win32::Foundation::{STATUS_MEDIA_WRITE_PROTECTED, STATUS_OBJECT
 use super::callers::Callers;
 use super::control::Ending;
 use super::listing::Entry;
+use super::mappings::{Mapping, Mappings};
 use super::status::{Result, Status};
 use super::users::{Ticket, Users};
 use super::watcher::Changes;
+use crate::disk::Stamp;
 use crate::overlay::{self, Attributes, Caller, Handle, Node, Overlay, Side};
 
 pub(super) struct Adapter {
@@ -28,6 +30,7 @@ pub(super) struct Adapter {
     pub is_shared: bool,
     pub callers: Callers,
     pub users: Users,
+    pub mappings: Mappings,
     pub changes: Changes,
     pub ending: Ending,
 }
@@ -41,6 +44,9 @@ pub(super) struct Opened {
     /// Absent if only metadata is wanted, and after Cleanup: it would be in the IDE's way.
     pub handle: Option<Handle>,
     pub ticket: Option<Ticket>,
+    /// The stored file as a reader found it.
+    pub read_as: Option<Stamp>,
+    pub mapping: Option<Mapping>,
     /// Keeps other programs from locking a file whose deletion has been promised.
     pub deletion: Option<File>,
     pub listing: Vec<Entry>,

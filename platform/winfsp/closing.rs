@@ -21,12 +21,17 @@ impl Adapter {
             return;
         }
         opened.left_as = opened.writer().and_then(|handle| self.overlay.stat_open(handle).ok());
+        let reader = opened.handle.as_ref().filter(|handle| !handle.mode().access.writes());
+        let mapping =
+            reader.zip(opened.read_as).map(|(reader, stamp)| self.mappings.add(reader, stamp));
         self.close(opened);
+        opened.mapping = mapping;
     }
 
     /// The driver also closes a handle that it has refused, with no Cleanup.
     pub fn close(&self, opened: &mut Opened) {
         opened.deletion = None;
+        opened.mapping.take().iter().for_each(|mapping| self.mappings.remove(mapping));
         opened.ticket.take().into_iter().for_each(|ticket| self.users.leave(ticket));
         let Some(handle) = opened.handle.take() else { return };
         let is_saved = self.overlay.flush(&handle).is_ok();

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::windows::io::IntoRawHandle;
+use std::os::windows::io::{IntoRawHandle, RawHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Command, Stdio};
 
@@ -19,11 +19,7 @@ use crate::platform::{Problem, READY};
 
 /// Starts `command`, a utf8fs that calls [`announce_ready`], and returns once it has.
 pub fn start_daemon(mut command: Command) -> Result<(), Problem> {
-    // A child inherits them besides its own, and whoever reads this process's output would wait.
-    for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
-        // SAFETY: it changes a flag, or fails if there is no such handle.
-        unsafe { SetHandleInformation(GetStdHandle(stream), HANDLE_FLAG_INHERIT, 0) };
-    }
+    keep_handles_from_children();
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let detached = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP;
     // A terminal's job ends all that is in it, but may forbid leaving.
@@ -39,6 +35,20 @@ pub fn start_daemon(mut command: Command) -> Result<(), Problem> {
                 format!("the process that was to serve the mount ended: {}", daemon.wait()?);
             Err(Problem::new(cause, "see whether security software stopped it; try `--foreground`"))
         }
+    }
+}
+
+/// A daemon that inherited a pipe would keep its reader waiting until the unmount. Besides its
+/// own streams, this process has those of each ancestor that passes on all, as PowerShell does.
+fn keep_handles_from_children() {
+    // Handles are multiples of four, and Windows gives out the low ones first.
+    let likely = (4..1usize << 16).step_by(4).map(|number| number as RawHandle);
+    // SAFETY: it only looks a handle up.
+    let streams = [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE]
+        .map(|stream| unsafe { GetStdHandle(stream) });
+    for handle in likely.chain(streams) {
+        // SAFETY: it changes a flag, or fails if there is no such handle.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
     }
 }
 

@@ -8,6 +8,7 @@
 //!   as if by a link. Directories never are, so that its paths stay inside the mount.
 //! - A rename cannot cross volumes, so an open that could lead to one stays here, on the stored
 //!   side. If it could also map the file, it and the view's readers keep each other out.
+//! - Any reader of a binary file is sent on too, if the driver may have pages of its older bytes.
 
 mod adapter;
 mod callers;
@@ -20,6 +21,7 @@ mod library;
 mod links;
 mod listing;
 mod logon;
+mod mappings;
 mod metadata;
 mod mountpoint;
 mod naming;

@@ -9,6 +9,8 @@ use crate::disk;
 use crate::platform::Problem;
 use crate::state::{MountRecord, State};
 
+const MOST_LINKS: usize = 64;
+
 /// The letter of a path that is no more than a drive.
 pub(super) fn drive_letter(path: &Path) -> Option<char> {
     let mut parts = path.components();
@@ -51,8 +53,19 @@ pub(super) fn mount_at(mountpoint: &Path, state: &State) -> Option<MountRecord> 
 }
 
 pub fn is_inside_mount(path: &Path) -> bool {
-    let (Ok(path), Ok(state)) = (disk::canonicalize(path), State::of_user()) else { return false };
-    state.mounts().iter().any(|mount| path_within(&path, &mount.mountpoint).is_some())
+    let (Some(dir), Ok(state)) = (real_directory(path), State::of_user()) else { return false };
+    state.mounts().iter().any(|mount| path_within(&dir, &mount.mountpoint).is_some())
+}
+
+/// The directory that `path` is, or is in. The real path of a text file would not do: utf8fs is a
+/// raw program, so a mount sends it on to the source.
+fn real_directory(path: &Path) -> Option<PathBuf> {
+    let link_or_parent = |path: &PathBuf| {
+        let parent = path.parent()?;
+        Some(path.read_link().map_or_else(|_| parent.into(), |target| parent.join(target)))
+    };
+    let steps = std::iter::successors(std::path::absolute(path).ok(), link_or_parent);
+    disk::canonicalize(&steps.take(MOST_LINKS).find(|step| step.is_dir())?).ok()
 }
 
 /// Checks that `given` is free. WinFsp makes a directory itself, so an empty one is removed.

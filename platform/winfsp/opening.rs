@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use windows_sys::Wdk::Storage::FileSystem::{FILE_DELETE_ON_CLOSE, FILE_DIRECTORY_FILE};
-use windows_sys::Win32::Foundation::STATUS_INVALID_PARAMETER;
+use windows_sys::Win32::Foundation::{STATUS_ACCESS_DENIED, STATUS_INVALID_PARAMETER};
 use winfsp::filesystem::OpenFileInfo;
 
 use super::adapter::{Adapter, Opened};
@@ -17,6 +17,8 @@ use crate::overlay::{Caller, Handle, Kind, Mode, Node, Side};
 
 /// The most that the driver takes, in UTF-16 units.
 const LONGEST_NAME: usize = 1024;
+/// Windows makes these at the top of a local drive unasked, and here that is the project.
+const OF_A_DRIVE: [&str; 2] = ["$RECYCLE.BIN", "System Volume Information"];
 
 impl Adapter {
     pub fn open(&self, path: &Path, info: &mut OpenFileInfo) -> Result<Opened> {
@@ -25,16 +27,19 @@ impl Adapter {
         let caller = self.callers.identify(self, create.process);
         let access = create.access().filter(|_| node.kind() == Kind::File);
         let side = self.overlay.side(&node, &caller, access.unwrap_or(Access::Read));
-        let mut handle = None;
+        let (mut handle, mut read_as) = (None, None);
         if let Some(access) = access {
             if access.writes() {
                 self.check_writable()?;
+                self.mappings.forget(&node.path());
             }
             // Now is the time to fail if an IDE forbids writing: Cleanup, which saves, cannot.
             let mode = Mode { side, access, process: caller.process };
-            handle = Some(self.on_current(&mut node, |node| self.overlay.open(node, mode))?.0);
+            let (new, found) = self.on_current(&mut node, |node| self.overlay.open(node, mode))?;
+            (handle, read_as) = (Some(new), (!access.writes()).then_some(found.stored.stamp));
         }
-        self.admit(self.opened(create, caller, side, node, handle), create, path, info)
+        let opened = Opened { read_as, ..self.opened(create, caller, side, node, handle) };
+        self.admit(opened, create, path, info)
     }
 
     /// `link` is the reparse point that the new file is to be.
@@ -46,6 +51,9 @@ impl Adapter {
         info: &mut OpenFileInfo,
     ) -> Result<Opened> {
         self.check_writable()?;
+        if OF_A_DRIVE.iter().any(|name| path.as_os_str().eq_ignore_ascii_case(name)) {
+            return Err(Status(STATUS_ACCESS_DENIED));
+        }
         let create = Create::current().ok_or(Status(STATUS_INVALID_PARAMETER))?;
         let (dir, name) = self.locate_parent(path)?;
         let caller = self.callers.identify(self, create.process);
@@ -86,6 +94,8 @@ impl Adapter {
             node,
             handle,
             ticket: None,
+            read_as: None,
+            mapping: None,
             deletion: None,
             listing: Vec::new(),
             modified: None,

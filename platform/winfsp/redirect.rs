@@ -1,10 +1,11 @@
-//! Sends a caller that is to see the stored bytes of a text file on to the file in the source.
+//! Sends a caller that is to see the stored bytes of a text file on to the file in the source, and
+//! likewise the reader of a binary file that the driver could serve from old pages.
 //!
 //! WinFsp first asks about the name, and is told that its last part is a link. It then asks, on
 //! the same thread, where that link leads.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use windows_sys::Wdk::Storage::FileSystem::FILE_DIRECTORY_FILE;
 
@@ -41,6 +42,9 @@ impl Adapter {
         {
             return None;
         }
+        if create.access().is_some() && !create.may_change() && self.has_stale_pages(&path) {
+            return Some(path);
+        }
         let caller = self.callers.identify(self, create.process);
         if caller.role == Role::View {
             return None;
@@ -63,6 +67,15 @@ impl Adapter {
             }
             Err(_) => None,
         }
+    }
+
+    /// Never for text, whose view the source does not have.
+    fn has_stale_pages(&self, path: &Path) -> bool {
+        self.mappings.are_stale(path, || {
+            let node = self.locate(path).ok().filter(|node| node.kind() == Kind::File)?;
+            let view = self.overlay.stat(&node).ok().filter(|view| view.is_opaque)?;
+            Some(view.stored.stamp)
+        })
     }
 }
 

@@ -49,6 +49,7 @@ impl Volume {
             is_shared: options.allow_other,
             callers: Callers::new(options.requester),
             users: Default::default(),
+            mappings: Default::default(),
             changes: Default::default(),
             ending: Default::default(),
         });

@@ -1,6 +1,6 @@
 //! Tells programs that watch the mount of changes made in the source.
 //!
-//! Nothing else depends on it: the driver caches nothing, so every request sees the source as it is.
+//! No request depends on it: the driver keeps no sizes or listings, so each sees the source as it is.
 
 use std::fs::File;
 use std::io;

@@ -39,6 +39,24 @@ fn with_no_winfsp_whatever_mounts_says_how_to_get_it() {
 }
 
 #[test]
+fn the_hook_knows_a_file_in_a_mount_by_its_directory() {
+    let scratch = Scratch::new();
+    let view = scratch.source.join("src");
+    let _mount = scratch.state().register_mount(&scratch.source, &view).unwrap();
+    scratch.put("src/a.cpp", scratch.stored("a.cpp"));
+    for (name, is_stopped) in [(r"SRC\a.cpp", false), ("a.cpp", true)] {
+        let event = serde_json::json!({
+            "hook_event_name": "PreToolUse",
+            "tool_name": "Edit",
+            "tool_input": { "file_path": name },
+        });
+        let mut hook = assert_cmd::Command::from_std(scratch.command(BINARY, &scratch.source));
+        let answer = hook.arg("hook").write_stdin(event.to_string()).output().unwrap().stdout;
+        assert_eq!(String::from_utf8_lossy(&answer).contains("deny"), is_stopped, "{name}");
+    }
+}
+
+#[test]
 fn raw_finds_a_script_decodes_its_output_and_passes_on_a_wide_exit_code() {
     let scratch = Scratch::new();
     scratch.put("show.cmd", "@type a.cpp\r\n@exit 3010\r\n");

@@ -6,6 +6,7 @@ use utf8fs::disk::win32::{check, wide};
 use windows_sys::Win32::Storage::FileSystem::ReplaceFileW;
 
 use super::{Mounted, output};
+use crate::BINARY;
 use crate::support::files::Files;
 use crate::support::samples::{EDITED, TEXT, gbk};
 use crate::support::{Scratch, names};
@@ -72,6 +73,31 @@ fn git_sees_the_stored_bytes() {
     git(&["mv", "a.cpp", "b.cpp"]);
     git(&["reset", "-q", "--hard"]);
     assert_eq!((mount.scratch.stored("a.cpp"), mount.view("a.cpp")), (gbk(TEXT), TEXT.into()));
+}
+
+#[test]
+fn a_program_that_is_rebuilt_in_the_source_runs_as_the_new_one() {
+    let mount = Mounted::new(Scratch::new());
+    for code in [3, 4] {
+        mount.scratch.put("app.c", format!("int main(void) {{ return {code}; }}\n"));
+        output(mount.scratch.command("cl", &mount.scratch.source).args(["/nologo", "app.c"]));
+        assert_eq!(mount.inside(mount.path("app.exe")).status().unwrap().code(), Some(code));
+    }
+}
+
+#[test]
+fn the_hook_lets_an_edit_in_the_mount_through_and_stops_one_in_the_source() {
+    let mount = Mounted::new(Scratch::new());
+    for (dir, is_stopped) in [(&mount.mountpoint, false), (&mount.scratch.source, true)] {
+        let event = serde_json::json!({
+            "hook_event_name": "PreToolUse",
+            "tool_name": "Edit",
+            "tool_input": { "file_path": dir.join("a.cpp") },
+        });
+        let mut hook = assert_cmd::Command::from_std(mount.inside(BINARY));
+        let answer = hook.arg("hook").write_stdin(event.to_string()).output().unwrap().stdout;
+        assert_eq!(String::from_utf8_lossy(&answer).contains("deny"), is_stopped);
+    }
 }
 
 #[test]

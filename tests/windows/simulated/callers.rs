@@ -91,6 +91,38 @@ fn a_raw_program_is_sent_to_the_source_for_text_and_for_nothing_else() {
 }
 
 #[test]
+fn a_reader_is_sent_to_the_source_while_the_driver_may_have_old_pages_of_a_binary_file() {
+    let mount = Simulated::new(Scratch::new());
+    let (old, new) = (b"\0\x01\x02\xFF".repeat(100), b"\0\x03\x04\xFF".repeat(200));
+    let map = |name: &str| {
+        let file = mount.create(name, FILE_OPEN, READ).unwrap();
+        mount.clean_up(&file, false);
+        file
+    };
+    for name in ["app.exe", r".git\index"] {
+        mount.scratch.put(name, &old);
+        let mapped = map(name);
+        assert_eq!(mount.read(name).unwrap(), old);
+        std::fs::remove_file(mount.scratch.source.join(name)).unwrap();
+        assert!(mount.size(name).is_err());
+        mount.scratch.put(name, &new);
+        assert_eq!(mount.create(name, FILE_OPEN, READ).unwrap_err(), mount.sent_to_source(name));
+        assert_eq!(mount.size(name), Ok(new.len() as u64));
+        mount.close_only(mapped);
+        assert_eq!(mount.read(name).unwrap(), new);
+
+        let mapped = map(name);
+        mount.save(name, &old).unwrap();
+        assert_eq!(mount.read(name).unwrap(), old);
+        mount.close_only(mapped);
+    }
+    let mapped = map("a.cpp");
+    mount.scratch.put("a.cpp", gbk(EDITED));
+    assert_eq!(mount.view("a.cpp"), EDITED);
+    mount.close_only(mapped);
+}
+
+#[test]
 fn a_read_only_mount_sends_on_no_open_that_could_change_the_source() {
     let mut mount = Simulated::with(Scratch::new(), |options| options.read_only = true);
     let _git = mount.become_program("git.exe", &[]);

@@ -7,8 +7,9 @@ use windows_sys::Wdk::Storage::FileSystem::{
     FILE_OPEN_IF, FILE_OVERWRITE, FILE_OVERWRITE_IF,
 };
 use windows_sys::Win32::Foundation::{
-    STATUS_DIRECTORY_NOT_EMPTY, STATUS_FILE_IS_A_DIRECTORY, STATUS_NOT_A_DIRECTORY,
-    STATUS_OBJECT_NAME_COLLISION, STATUS_OBJECT_NAME_NOT_FOUND, STATUS_OBJECT_PATH_NOT_FOUND,
+    STATUS_ACCESS_DENIED, STATUS_DIRECTORY_NOT_EMPTY, STATUS_FILE_IS_A_DIRECTORY,
+    STATUS_NOT_A_DIRECTORY, STATUS_OBJECT_NAME_COLLISION, STATUS_OBJECT_NAME_NOT_FOUND,
+    STATUS_OBJECT_PATH_NOT_FOUND,
 };
 use windows_sys::Win32::Storage::FileSystem::DELETE;
 
@@ -33,6 +34,16 @@ fn each_disposition_fails_as_on_ntfs() {
     ] {
         let refused = mount.create_with(name, disposition, READ, options).unwrap_err();
         assert_eq!(refused, NotOpened::Failed(status), "{name}, {disposition}");
+    }
+    assert_eq!(names(&mount.scratch.source), ["a.cpp", "src"]);
+}
+
+#[test]
+fn windows_cannot_put_the_directories_of_a_drive_into_the_project() {
+    let mount = Simulated::new(Scratch::new());
+    for name in ["$Recycle.Bin", "System Volume Information"] {
+        let refused = mount.create_with(name, FILE_CREATE, READ, FILE_DIRECTORY_FILE).unwrap_err();
+        assert_eq!(refused, NotOpened::Failed(STATUS_ACCESS_DENIED));
     }
     assert_eq!(names(&mount.scratch.source), ["a.cpp", "src"]);
 }
