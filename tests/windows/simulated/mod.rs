@@ -68,6 +68,7 @@ impl Simulated {
             mountpoint: r"X:\".into(),
             read_only: false,
             allow_other: false,
+            no_exec: false,
             encoding: None,
             cache_bytes: DEFAULT_CACHE_BYTES,
             requester: process::id(),

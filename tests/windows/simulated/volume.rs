@@ -33,11 +33,21 @@ fn unmounting_names_what_is_in_use_and_then_lets_nobody_in() {
 fn stopping_keeps_an_unfinished_text_and_leaves_its_file_alone() {
     let mut mount = Simulated::new(Scratch::new());
     let file = mount.create("a.cpp", FILE_OVERWRITE, WRITE).unwrap();
-    mount.write_at(&file, 0, EDITED.as_bytes()).unwrap();
+    let first_line = EDITED.split_inclusive('\n').next().unwrap();
+    mount.write_at(&file, 0, first_line.as_bytes()).unwrap();
     mount.stop();
     assert_eq!(mount.scratch.stored("a.cpp"), gbk(TEXT));
     let kept = std::fs::read_to_string(&mount.scratch.state().refusals()[0].kept).unwrap();
-    assert_eq!(kept, EDITED);
+    assert_eq!(kept, first_line);
+}
+
+#[test]
+fn stopping_saves_an_unclosed_text_that_looks_whole() {
+    let mut mount = Simulated::new(Scratch::new());
+    let file = mount.create("a.cpp", FILE_OVERWRITE, WRITE).unwrap();
+    mount.write_at(&file, 0, EDITED.as_bytes()).unwrap();
+    mount.stop();
+    assert_eq!(mount.scratch.stored("a.cpp"), gbk(EDITED));
 }
 
 #[test]
