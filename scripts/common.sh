@@ -33,7 +33,7 @@ need_rust() {
 
 # need_crate NAME VERSION: a tool for these scripts alone.
 need_crate() {
-    command -v "$1" >/dev/null || cargo install --locked --debug --root target/tools --version "$2" "$1"
+    command -v "$1" >/dev/null || cargo install --locked --root target/tools --version "$2" "$1"
 }
 
 # Sets $utf8fs.

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use super::Failure;
 use super::terminal::{self, FAINT, HEADING, WARNING};
@@ -93,5 +94,12 @@ fn write_entry(output: &mut impl Write, refused: &RefusedSave) -> io::Result<()>
     writeln!(output, "  {WARNING}{path}{line}{WARNING:#}  {FAINT}{time}{FAINT:#}")?;
     writeln!(output, "    why   {}", terminal::line(&refused.problem))?;
     writeln!(output, "    fix   {}", terminal::line(&refused.advice))?;
-    writeln!(output, "    kept  {}", terminal::path(&refused.kept))
+    writeln!(output, "    kept  {}", terminal::path(&refused.kept))?;
+    // A refusal puts the old time back, or is over within a moment.
+    let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+    let since = modified(&refused.path).zip(modified(&refused.kept));
+    if since.is_some_and(|(file, kept)| file > kept + Duration::from_secs(1)) {
+        writeln!(output, "    {FAINT}The file has been saved since.{FAINT:#}")?;
+    }
+    Ok(())
 }

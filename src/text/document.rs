@@ -55,9 +55,10 @@ impl Document {
 
     /// Whether it is ASCII or UTF-8 with no ending but LF, which takes endings as they are written.
     pub fn is_utf8_with_lf(&self) -> bool {
-        self.charset.encoding.is_utf8()
-            && self.charset.mixed_with.is_none()
-            && !super::lines::has_cr_ending(&self.stored)
+        let Charset { encoding, mixed_with, .. } = self.charset;
+        let is_utf8 = (encoding.is_utf8() && mixed_with.is_none())
+            || (encoding.is_legacy() && self.stored.is_ascii());
+        is_utf8 && !super::lines::has_cr_ending(&self.stored)
     }
 
     pub fn endings(&self) -> EndingCounts {

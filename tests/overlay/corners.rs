@@ -93,3 +93,12 @@ fn a_longer_extension_is_no_backup() {
     files.rename("src/n.c", "src/n.cpp").unwrap();
     assert_eq!(files.scratch().stored("src/n.cpp"), crlf(&traditional.repeat(2), "big5"));
 }
+
+#[test]
+fn a_file_that_has_become_ascii_with_lf_takes_endings_as_written() {
+    let files = Bare::new(Scratch::new());
+    files.scratch().put("a.cpp", [&b"x\n"[..], &gbk(TEXT)].concat());
+    files.save("a.cpp", "x\n").unwrap();
+    files.save("a.cpp", [&b"x\n"[..], &gbk(EDITED)].concat()).unwrap();
+    assert_eq!(files.scratch().stored("a.cpp"), [&b"x\n"[..], &gbk(EDITED)].concat());
+}
