@@ -16,15 +16,17 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::procfs;
 
-/// After this many requests in a row from one thread, more are likely to follow.
-const STREAK: u32 = 8;
-const WATCH: Duration = Duration::from_micros(150);
+/// After this many requests in a row from one thread, it is taken to be the only caller.
+const STREAK: u32 = 256;
+const WATCH_FOR_ONE: Duration = Duration::from_micros(150);
+/// Longer, since the callers have the processor for much of it.
+const WATCH_FOR_SEVERAL: Duration = Duration::from_micros(500);
 /// How long a request can wait behind a slow one.
 const REST: Duration = Duration::from_millis(2);
 /// A watch that takes this long has yielded to a program that keeps the processor.
-const LOST_PROCESSOR: Duration = Duration::from_millis(2);
+const LOST_PROCESSOR: Duration = Duration::from_millis(5);
 /// Watches in vain, in a row.
-const MOST_MISSES: u32 = 4;
+const MOST_MISSES: u32 = 16;
 const PROBE_EVERY: u64 = 32;
 
 #[derive(Default)]
@@ -99,7 +101,7 @@ impl Listeners {
         let has_request =
             || poll(&mut [PollFd::new(device, PollFlags::IN)], Some(&Timespec::default())) != Ok(0);
         let start = Instant::now();
-        while start.elapsed() < WATCH {
+        while start.elapsed() < if is_alone { WATCH_FOR_ONE } else { WATCH_FOR_SEVERAL } {
             if has_request() {
                 return self.misses.store(0, Relaxed);
             }
