@@ -42,6 +42,13 @@ def hard_edit(kind: str, lines: int) -> tuple[str, str]:
     return "".join(unique), "".join(random.Random(2).sample(unique, lines))
 
 
+def compare_hard_edits(bench: Bench, kind: str, source: Path, view: Path) -> None:
+    texts = {label: hard_edit(kind, lines) for label, lines in (("10 times", 2_000_000), ("usual", 200_000))}
+    stored = {label: gbk(old) for label, (old, _) in texts.items()}
+    rivals = {label: partial(view.write_bytes, new.encode()) for label, (_, new) in texts.items()}
+    bench.compare(f"hard edits: {kind}", dict(rivals), lambda label: write(source, stored[label]))
+
+
 def large_files(bench: Bench) -> None:
     scratch, large = bench.source / "scratch", text_of_size(20_000_000)
     for name, text in (("small.cpp", text_of_size(20_000)), ("large.cpp", large)):
@@ -58,11 +65,7 @@ def large_files(bench: Bench) -> None:
         bench.compare("one-line edit of 20 MB", {"iconv": iconv, "utf8fs": edit}, lambda _: reset())
 
         for kind in ("one line", "equal lines", "shuffled lines") if bench.only in "hard edits" else ():
-            texts = {label: hard_edit(kind, lines) for label, lines in (("10 times", 2_000_000), ("usual", 200_000))}
-            stored = {label: gbk(old) for label, (old, _) in texts.items()}
-            save = (view / "hard.cpp").write_bytes
-            rivals = {label: partial(save, new.encode()) for label, (_, new) in texts.items()}
-            bench.compare(f"hard edits: {kind}", dict(rivals), lambda label: write(scratch / "hard.cpp", stored[label]))
+            compare_hard_edits(bench, kind, scratch / "hard.cpp", view / "hard.cpp")
 
     if bench.only in "2 GB binary":
         with bench.mount(bench.source) as top, (top / "scratch/huge.cpp").open("wb") as file:

@@ -6,8 +6,32 @@ import shutil
 import subprocess
 from pathlib import Path
 
-WORDS = "int return value buffer index count static const void char if else for while size node".split()
-COMMENTS = "计算楼层净高 读取配置文件失败 初始化串口和定时器 返回当前用户的状态 释放缓冲区 检查参数是否有效".split()
+WORDS = [
+    "int",
+    "return",
+    "value",
+    "buffer",
+    "index",
+    "count",
+    "static",
+    "const",
+    "void",
+    "char",
+    "if",
+    "else",
+    "for",
+    "while",
+    "size",
+    "node",
+]
+COMMENTS = [
+    "计算楼层净高",
+    "读取配置文件失败",
+    "初始化串口和定时器",
+    "返回当前用户的状态",
+    "释放缓冲区",
+    "检查参数是否有效",
+]
 
 
 def gbk(text: str) -> bytes:
