@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::{Failure, terminal};
-use crate::disk::{self, Access};
+use crate::disk::Access;
 use crate::project::{Content, Error, Loaded, Method, Project, Save};
 use crate::state::State;
 use crate::text::{self, Charset, Encoding, ScrubCounts, ScrubOptions};
@@ -66,8 +66,8 @@ fn repair(
     let (project, path) = Project::containing(file, State::of_user()?)?;
     project.recover();
     let at_file = |source| Error::Io { path: file.into(), source };
-    let (mut opened, _) = project.open_regular(&path, Access::ReadWrite).map_err(at_file)?;
-    let expected = Some(disk::stat(&opened).map_err(at_file)?.stamp);
+    let (mut opened, stamp) = project.open_regular(&path, Access::ReadWrite).map_err(at_file)?;
+    let expected = Some(stamp);
     let mut stored = Vec::new();
     opened.read_to_end(&mut stored).map_err(at_file)?;
 

@@ -41,7 +41,9 @@ impl<'a> Target<'a> {
 
     pub fn load(&self) -> Result<Loaded, Failure> {
         let opened = self.project().open_regular(&self.path, Access::Read);
-        opened.and_then(|(file, size)| load(&file, size)).map_err(|error| self.io_failure(error))
+        opened
+            .and_then(|(file, stamp)| load(&file, stamp.size))
+            .map_err(|error| self.io_failure(error))
     }
 
     /// What the file holds, even if it is one that is not translated.

@@ -52,7 +52,7 @@ impl Overlay {
             let read = self
                 .project
                 .open_regular(to, Access::Read)
-                .and_then(|(file, size)| self.project.read_open(to, &file, size));
+                .and_then(|(file, stamp)| self.project.read_open(to, &file, stamp.size));
             match read {
                 Ok(Content::Text(text)) => {
                     (base, target_shape) = (Some(Arc::new(text.into_document())), None)

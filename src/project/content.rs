@@ -8,7 +8,7 @@ use std::path::Path;
 use super::rules::Rules;
 use super::{Error, Project, is_excluded};
 use crate::detect::{self, Detection, Hints, Reason};
-use crate::disk::{self, Access};
+use crate::disk::{self, Access, Stamp, Stat};
 use crate::state::FormatChange;
 use crate::text::{Charset, Document, Encoding};
 
@@ -118,9 +118,9 @@ impl Project {
     /// Reads a regular file. Fails if its configuration has a mistake, unless it is that file.
     pub fn read(&self, path: &Path) -> Result<Content, Error> {
         let at_path = |source| Error::Io { path: self.absolute(path), source };
-        let (file, size) = self.open_regular(path, Access::Read).map_err(at_path)?;
+        let (file, stamp) = self.open_regular(path, Access::Read).map_err(at_path)?;
         self.check_config_of(path)?;
-        self.read_open(path, &file, size).map_err(at_path)
+        self.read_open(path, &file, stamp.size).map_err(at_path)
     }
 
     pub(super) fn check_config_of(&self, path: &Path) -> Result<(), Error> {
@@ -131,15 +131,16 @@ impl Project {
     }
 
     /// Opens a file that must be a regular one, and gives its size.
-    pub fn open_regular(&self, path: &Path, access: Access) -> io::Result<(File, u64)> {
+    /// A save must expect this stamp: a later one could vouch for bytes past the size that was read.
+    pub fn open_regular(&self, path: &Path, access: Access) -> io::Result<(File, Stamp)> {
         let file = self.root.open_file(path, access)?;
-        let metadata = file.metadata()?;
+        let Stat { metadata, stamp, .. } = disk::stat(&file)?;
         if metadata.is_dir() {
             Err(io::ErrorKind::IsADirectory.into())
         } else if !metadata.is_file() {
             Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"))
         } else {
-            Ok((file, metadata.len()))
+            Ok((file, stamp))
         }
     }
 

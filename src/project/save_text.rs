@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Content, Error, Method, Plan, Project, Save, SaveError};
-use crate::disk::{self, Access, Stamp};
+use crate::disk::{Access, Stamp};
 use crate::text::{Cause, Charset, Document, Encoding, Refusal};
 
 /// A file as it was read, for saving only if it is still the same.
@@ -29,12 +29,11 @@ impl Project {
         self.check_config_of(path)?;
         let mut edit = Edit { project: self, path, file: None, content: None, base: None };
         let mut read = || -> io::Result<()> {
-            let (file, size) = match self.open_regular(path, Access::ReadWrite) {
+            let (file, stamp) = match self.open_regular(path, Access::ReadWrite) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
                 opened => opened?,
             };
-            let stamp = disk::stat(&file)?.stamp;
-            match self.read_open(path, &file, size)? {
+            match self.read_open(path, &file, stamp.size)? {
                 Content::Text(text) => {
                     edit.base = Some(Arc::new(text.read_as(read_as).into_document()))
                 }

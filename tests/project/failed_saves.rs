@@ -58,3 +58,35 @@ fn a_failed_conversion_leaves_the_remembered_format() {
         assert_eq!(found.map(|found| found.charset.encoding), Some(Encoding::Cp850), "{wanted}");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn an_append_while_an_edit_opens_the_file_is_read_or_fails_the_save() {
+    use std::io::Write;
+    use std::sync::Barrier;
+
+    let (sample, path) = (Sample::empty(), Path::new("a.c"));
+    let project = sample.open();
+    for round in 0..400 {
+        sample.write("a.c", "old\n");
+        let mut file = fs::File::options().append(true).open(sample.root.join(path)).unwrap();
+        let start = Barrier::new(2);
+        let pause = |turns| (0..turns).for_each(|_| std::hint::spin_loop());
+        let edit = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                start.wait();
+                pause(round % 40 * 40);
+                file.write_all(b"added\n").unwrap();
+            });
+            start.wait();
+            project.edit(path, None).unwrap()
+        });
+        let text = edit.document().unwrap().view().replace("old", "new");
+        if text == "new\n" {
+            assert!(edit.save(&text, None).is_err(), "round {round}");
+            assert_eq!(sample.stored("a.c"), b"old\nadded\n");
+        } else {
+            assert_eq!(text, "new\nadded\n");
+        }
+    }
+}
