@@ -198,6 +198,8 @@ fn the_format_outlives_two_emptyings_through_one_descriptor() {
     assert_eq!(files.scratch().stored("b.cpp"), stored);
 }
 
+// Wine cannot rename over a file that is open.
+#[cfg(unix)]
 #[test]
 fn an_emptied_file_keeps_its_format_for_a_descriptor_that_outlives_its_name() {
     let (files, stored) = (served(), samples::crlf(TEXT, "utf-8"));
