@@ -79,6 +79,11 @@ pub struct Stat {
     pub links: u64,
 }
 
+/// All of an open file, whatever its position.
+pub fn read_whole(file: &File) -> io::Result<Vec<u8>> {
+    read_range(file, 0, file.metadata()?.len() as usize)
+}
+
 /// Up to `len` bytes from `offset`: fewer only at the end of the file.
 pub fn read_range(file: &File, offset: u64, len: usize) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; len];

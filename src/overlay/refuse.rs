@@ -119,14 +119,7 @@ impl Overlay {
         }
         let document = match self.document(node, state)? {
             Some(document) => document,
-            None => {
-                let file = &state.opened()?.file;
-                Arc::new(Document::as_written(disk::read_range(
-                    file,
-                    0,
-                    file.metadata()?.len() as usize,
-                )?))
-            }
+            None => Arc::new(Document::as_written(disk::read_whole(&state.opened()?.file)?)),
         };
         if let Some(draft) = state.draft_mut() {
             (draft.undo, draft.needs_undo) = (Undo::Restore(Former::of(document)), false);

@@ -10,7 +10,7 @@ use crate::state::Intent;
 
 impl Project {
     pub(super) fn rewrite(&self, save: Save<'_>) -> Result<(), SaveError> {
-        let old = disk::read_range(save.file, 0, save.file.metadata()?.len() as usize)?;
+        let old = disk::read_whole(save.file)?;
         let intent = Intent::Rewrite { offset: 0, old: &old, new: save.bytes };
         let noted = self.note(save.path, intent);
         let journal = match save.method {
