@@ -48,9 +48,13 @@ fn a_batch_gets_one_answer() {
     let mut client = sample.serve();
     let notice = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
     client.send(&json!([tool_call(7, READ, json!({"path": "a.cpp"})), notice, 5]));
-    let answers = client.receive();
-    assert_eq!(answers.as_array().unwrap().len(), 2);
-    assert_eq!((&answers[0]["error"]["code"], &answers[1]["id"]), (&json!(-32600), &json!(7)));
+    let mut answers: Vec<Value> = serde_json::from_value(client.receive()).unwrap();
+    // JSON-RPC lets the answers come in any order.
+    answers.sort_by_key(|answer| answer["id"].as_u64());
+    assert_eq!(answers.len(), 2);
+    assert_eq!(answers[0]["error"]["code"], -32600);
+    assert_eq!(answers[1]["id"], 7);
+    assert_eq!(answers[1]["result"]["structuredContent"]["content"], TEXT);
 }
 
 #[test]
