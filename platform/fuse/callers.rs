@@ -115,7 +115,7 @@ impl Callers {
         Caller { process, role: programs::role_of(chain, &rules) }
     }
 
-    pub fn note_git_output(&self, thread: u32) {
-        self.patches.note_output(thread);
+    pub fn note_git_start(&self, thread: u32) {
+        self.patches.note_start(thread);
     }
 }

@@ -2,32 +2,57 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use parking_lot::Mutex;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags, ResolveFlags, openat2};
+use rustix::pipe::{SpliceFlags, tee};
 
 use super::procfs;
 use crate::disk::{self, Access};
-use crate::programs::{PatchSource, Process, is_patch_of_view, prints_stored_bytes};
+use crate::programs::{
+    PatchSource, Process, applies_standard_input, holds_patch_of_view, is_patch_of_view,
+    prints_stored_bytes,
+};
 use crate::project::Project;
 
-/// A pipe cannot be read without emptying it, so it is judged by who writes to it.
+/// How long `git apply` is held up for the start of a patch that is piped to it.
+const PIPE_PATIENCE: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
+const PIPE_CAPACITY: usize = 64 * 1024;
+
+/// Git has emptied a pipe before it opens a file to patch, so pipes are judged as git starts.
 #[derive(Default)]
 pub(super) struct Patches {
-    /// The latest pipes that git has printed stored bytes into.
-    pipes_from_git: Mutex<VecDeque<PathBuf>>,
+    /// The latest pipes that are known to carry stored bytes.
+    stored_pipes: Mutex<VecDeque<PathBuf>>,
 }
 
 impl Patches {
-    pub fn note_output(&self, thread: u32) {
-        let is_pipe =
-            |target: &PathBuf| target.as_os_str().as_encoded_bytes().starts_with(b"pipe:");
-        let Some(pipe) = procfs::link(thread, "fd/1").filter(is_pipe) else { return };
+    pub fn note_start(&self, thread: u32) {
+        let pipe_at = |entry: &str| {
+            procfs::link(thread, entry)
+                .filter(|target| target.as_os_str().as_encoded_bytes().starts_with(b"pipe:"))
+        };
         let has_textconv = || procfs::variable(thread, crate::platform::READABLE_DIFFS).is_some();
-        let is_stored = prints_stored_bytes(&procfs::process(thread), has_textconv);
-        let mut pipes = self.pipes_from_git.lock();
-        if is_stored && !pipes.contains(&pipe) {
+        if let Some(output) = pipe_at("fd/1")
+            && prints_stored_bytes(&procfs::process(thread), has_textconv)
+        {
+            self.note_stored(output);
+        }
+        if let Some(input) = pipe_at("fd/0")
+            && applies_standard_input(&procfs::process(thread))
+            && peek_lines(&procfs::path(thread, "fd/0"))
+                .is_ok_and(|start| !is_patch_of_view(&start))
+        {
+            self.note_stored(input);
+        }
+    }
+
+    fn note_stored(&self, pipe: PathBuf) {
+        let mut pipes = self.stored_pipes.lock();
+        if !pipes.contains(&pipe) {
             pipes.push_front(pipe);
             pipes.truncate(64);
         }
@@ -68,10 +93,23 @@ impl Patches {
         // A here-document has no name any more.
         let deleted_input = || is_input.then(|| open_regular(&procfs::path(git.id, "fd/0")))?;
         let Some(file) = open(project, mountpoint, git, &target).or_else(deleted_input) else {
-            return !self.pipes_from_git.lock().contains(&target);
+            return !self.stored_pipes.lock().contains(&target);
         };
-        is_patch_of_view(&file)
+        holds_patch_of_view(&file)
     }
+}
+
+/// The whole lines that are waiting in a pipe, which keeps them for its reader.
+fn peek_lines(pipe: &Path) -> io::Result<Vec<u8>> {
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let pipe = rustix::fs::open(pipe, flags, Mode::empty())?;
+    poll(&mut [PollFd::new(&pipe, PollFlags::IN)], Some(&PIPE_PATIENCE))?;
+    let (mut copy, copy_input) = io::pipe()?;
+    let len = tee(&pipe, copy_input, PIPE_CAPACITY, SpliceFlags::NONBLOCK)?;
+    let mut start = vec![0; len];
+    copy.read_exact(&mut start)?;
+    start.truncate(memchr::memrchr(b'\n', &start).map_or(0, |end| end + 1));
+    Ok(start)
 }
 
 /// Opens an absolute path as git sees it, without entering the mount.

@@ -7,7 +7,7 @@ use super::adapter::Adapter;
 use super::callers::Known;
 use super::mountpoint::path_within;
 use crate::disk::Access;
-use crate::programs::{PatchSource, is_patch_of_view};
+use crate::programs::{PatchSource, holds_patch_of_view};
 
 impl Adapter {
     /// An agent's patch, unless it is seen to be otherwise. Applied to the wrong side, a patch of
@@ -19,7 +19,7 @@ impl Adapter {
         let parents = git.parent.as_ref().and_then(|parent| parent.running.current_dir());
         let starts = [parents.map(|dir| dir.join(directory)), git.running.current_dir()];
         let open = |start: std::path::PathBuf| self.open_unmounted(&start.join(path));
-        starts.into_iter().flatten().find_map(open).is_none_or(|patch| is_patch_of_view(&patch))
+        starts.into_iter().flatten().find_map(open).is_none_or(|patch| holds_patch_of_view(&patch))
     }
 
     /// Opens a path as git sees it, without entering the mount.

@@ -36,18 +36,29 @@ fn git_subcommand(process: &Process) -> Option<(&OsStr, &[OsString])> {
     Some((&words[index], &words[index + 1..]))
 }
 
-/// Whether a patch has only what a view can: UTF-8, with no BOM and no CRLF.
-pub fn is_patch_of_view(file: &File) -> bool {
+pub fn holds_patch_of_view(file: &File) -> bool {
     let len = file.metadata().map_or(0, |metadata| metadata.len().min(TEXT_LIMIT));
-    let patch = disk::read_range(file, 0, len as usize).unwrap_or_default();
-    let has_bom = memchr::memmem::find(&patch, b"\xEF\xBB\xBF").is_some();
+    is_patch_of_view(&disk::read_range(file, 0, len as usize).unwrap_or_default())
+}
+
+/// Whether a patch has only what a view can: UTF-8, with no BOM and no CRLF.
+pub fn is_patch_of_view(patch: &[u8]) -> bool {
+    let has_bom = memchr::memmem::find(patch, b"\xEF\xBB\xBF").is_some();
     // A few GBK characters are valid UTF-8 too.
-    let charset = detect(&patch, &Hints::default()).charset;
+    let charset = detect(patch, &Hints::default()).charset;
     charset.is_some_and(|charset| charset.encoding.is_utf8() && charset.mixed_with.is_none())
-        && simdutf8::basic::from_utf8(&patch).is_ok()
+        && simdutf8::basic::from_utf8(patch).is_ok()
         && !has_bom
-        && memchr::memmem::find(&patch, b"\r\n").is_none()
-        && memchr::memmem::find(&patch, b"\nGIT binary patch\n").is_none()
+        && memchr::memmem::find(patch, b"\r\n").is_none()
+        && memchr::memmem::find(patch, b"\nGIT binary patch\n").is_none()
+}
+
+/// Whether a process is a `git apply` that is going to read a patch from its standard input.
+pub fn applies_standard_input(process: &Process) -> bool {
+    git_subcommand(process).is_some_and(|(command, arguments)| {
+        let mut patches = operands(arguments, &APPLY_OPTIONS_WITH_VALUE);
+        command == "apply" && patches.all(|index| arguments[index] == "-")
+    })
 }
 
 /// Whether a process is a git whose patches are of stored bytes, and not converted to the view.

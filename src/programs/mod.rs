@@ -7,7 +7,9 @@ mod process;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-pub use git::{PatchSource, is_patch_of_view, prints_stored_bytes};
+pub use git::{
+    PatchSource, applies_standard_input, holds_patch_of_view, is_patch_of_view, prints_stored_bytes,
+};
 use list::LIST;
 pub use process::Process;
 

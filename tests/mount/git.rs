@@ -60,12 +60,16 @@ fn both_kinds_of_patch_apply_however_they_arrive() {
         "git apply < src/agent.patch",
         "cat ../agent.patch | git apply",
         "cd src; git -C .. apply src/agent.patch",
+        "(sleep 3; cat ../agent.patch) | git apply -",
+        "true | git apply --allow-empty; git apply <<< \"$(cat ../agent.patch)\"",
     ];
     let from_git = [
         "git diff > ../p; git apply -R ../p",
         "git diff > p; git apply -R p",
         "git diff > p; git apply -R < p",
         "git diff | git apply -R",
+        "git diff > ../p; cat ../p | git apply -R",
+        "git diff > ../p; sed /^index/d ../p | git apply -R -",
     ];
     for (apply, revert) in from_agent.into_iter().zip(from_git) {
         mount.inside(apply);
