@@ -76,7 +76,7 @@ impl Adapter {
     pub fn expire_attributes(&self, inode: &Inode) {
         if let Some(notifier) = self.notifier.get() {
             // It fails only if the kernel has already forgotten the inode.
-            notifier.inval_inode(inode.number, -1, 0).unwrap_or_default();
+            _ = notifier.inval_inode(inode.number, -1, 0);
         }
     }
 }

@@ -111,7 +111,7 @@ impl Adapter {
             let reader = state.handles.first().cloned().filter(|_| !state.has_writer());
             drop(state);
             if let Some(reader) = reader {
-                self.describe(0, &inode, Some(&reader)).map(drop).unwrap_or_default();
+                _ = self.describe(0, &inode, Some(&reader));
             }
         }
     }
@@ -127,7 +127,7 @@ impl Adapter {
         if let (Some(notifier), Some(parent), Some(name)) =
             (self.notifier.get(), parent, path.file_name())
         {
-            notifier.inval_entry(parent.number, name).unwrap_or_default();
+            _ = notifier.inval_entry(parent.number, name);
         }
     }
 }

@@ -111,7 +111,7 @@ impl Adapter {
         let replaced = self.overlay.project().root().open_with(&new_path, OFlags::PATH, 0);
         let renamed =
             self.overlay.rename((&from_dir.node, from.1), (&to_dir.node, to.1), if_taken, &caller);
-        replaced.map(disk::close_later).unwrap_or_default();
+        _ = replaced.map(disk::close_later);
         // The new name may give the file another view.
         for inode in self.overlay.known(&new_path).iter().flat_map(|node| self.inodes.all_of(node))
         {

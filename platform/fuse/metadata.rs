@@ -41,6 +41,17 @@ impl Adapter {
         self.on_stored(&*self.inode(inode)?, false, |file| Ok(access(&disk::path_of(file))?))
     }
 
+    pub fn change_extended_attribute(
+        &self,
+        inode: INodeNo,
+        change: impl Fn(&Path) -> rustix::io::Result<()>,
+    ) -> Result<()> {
+        self.on_stored_path(inode, change)?;
+        // An access control list changes the mode.
+        self.expire_attributes(&*self.inode(inode)?);
+        Ok(())
+    }
+
     pub fn set_attributes(
         &self,
         thread: u32,

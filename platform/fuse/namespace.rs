@@ -96,7 +96,7 @@ fn clear_temporary(mountpoint: &Path) -> bool {
     let is_unmounted =
         !mount_table::is_mountpoint(mountpoint) || unmount::try_unmount(mountpoint, false).is_ok();
     for dir in mountpoint.ancestors().take(2).filter(|_| is_unmounted) {
-        fs::remove_dir(dir).unwrap_or_default();
+        _ = fs::remove_dir(dir);
     }
     is_unmounted
 }
@@ -127,8 +127,7 @@ fn serve_temporary(options: &MountOptions) -> Result<(), Problem> {
         let mountpoint = mountpoint.to_owned();
         std::thread::spawn(move || {
             let ended = rustix::event::PollFd::new(&requester, rustix::event::PollFlags::IN);
-            rustix::io::retry_on_intr(|| rustix::event::poll(&mut [ended.clone()], None))
-                .unwrap_or_default();
+            _ = rustix::io::retry_on_intr(|| rustix::event::poll(&mut [ended.clone()], None));
             while !clear_temporary(&mountpoint) {
                 std::thread::sleep(Duration::from_millis(500));
             }

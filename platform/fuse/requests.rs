@@ -81,11 +81,11 @@ impl Filesystem for Requests {
             | InitFlags::FUSE_PASSTHROUGH
             | InitFlags::FUSE_DIRECT_IO_ALLOW_MMAP;
         _ = config.set_max_stack_depth(1);
-        config.add_capabilities(wanted & config.capabilities()).unwrap_or_default();
+        _ = config.add_capabilities(wanted & config.capabilities());
         // The pieces of one large write have to arrive in order.
         config.remove_capabilities(InitFlags::FUSE_ASYNC_DIO);
-        config.set_max_write(1 << 20).unwrap_or_default();
-        config.set_max_background(256).unwrap_or_default();
+        _ = config.set_max_write(1 << 20);
+        _ = config.set_max_background(256);
         Ok(())
     }
 
@@ -440,15 +440,14 @@ impl Filesystem for Requests {
     ) {
         let _turn = self.0.listeners.begin(request.pid());
         let flags = fs::XattrFlags::from_bits_retain(flags.bits() as u32);
-        let outcome = self.0.on_stored_path(inode, |path| fs::setxattr(path, name, value, flags));
-        // An access control list changes the mode.
-        self.0.inodes.get(inode).inspect(|inode| self.0.expire_attributes(inode));
-        reply_empty(reply, outcome);
+        let set = |path: &Path| fs::setxattr(path, name, value, flags);
+        reply_empty(reply, self.0.change_extended_attribute(inode, set));
     }
 
     fn removexattr(&self, request: &Request, inode: INodeNo, name: &OsStr, reply: ReplyEmpty) {
         let _turn = self.0.listeners.begin(request.pid());
-        reply_empty(reply, self.0.on_stored_path(inode, |path| fs::removexattr(path, name)));
+        let remove = |path: &Path| fs::removexattr(path, name);
+        reply_empty(reply, self.0.change_extended_attribute(inode, remove));
     }
 
     fn getlk(

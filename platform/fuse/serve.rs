@@ -100,14 +100,13 @@ pub(super) fn run_session(
     rustix::process::umask(rustix::fs::Mode::empty());
     // Each file that is open in the mount is open here too.
     let most_files = getrlimit(Resource::Nofile).maximum;
-    setrlimit(Resource::Nofile, Rlimit { current: most_files, maximum: most_files })
-        .unwrap_or_default();
+    _ = setrlimit(Resource::Nofile, Rlimit { current: most_files, maximum: most_files });
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
 
     let adapter = Arc::new(adapter);
     let session = mount(Requests(Arc::clone(&adapter)))?;
     adapter.notifier.get_or_init(|| session.notifier());
-    adapter.listeners.device.set(session.as_fd().try_clone_to_owned()?).unwrap_or_default();
+    _ = adapter.listeners.device.set(session.as_fd().try_clone_to_owned()?);
     let (project, mountpoint) = (adapter.overlay.project(), &adapter.mountpoint);
     // A mount that `status` cannot list is still a mount.
     let _registration = project.state().register_mount(project.root().path(), mountpoint).ok();
@@ -127,7 +126,7 @@ pub(super) fn run_session(
             thread::sleep(Duration::from_millis(5));
         }
         if mount_table::is_mountpoint(mountpoint) && mountpoint != project.root().path() {
-            unmount::detach(mountpoint).unwrap_or_default();
+            _ = unmount::detach(mountpoint);
         }
     }
     adapter.overlay.finish(if outcome.is_some() { End::Unmounted } else { End::Requested });

@@ -28,7 +28,7 @@ pub fn supervise(command: &mut Command) -> Result<ExitStatus, Problem> {
         {
             let signal = Signal::from_named_raw(info.si_signo)
                 .ok_or(io::Error::from(io::ErrorKind::InvalidInput))?;
-            kill_process(Pid::from_child(&child), signal).unwrap_or_default();
+            _ = kill_process(Pid::from_child(&child), signal);
         }
     }
 }
@@ -38,6 +38,6 @@ pub fn exit_like(status: ExitStatus) -> ExitCode {
     let Some(signal) = status.signal() else {
         return ExitCode::from(status.code().unwrap_or(1) as u8);
     };
-    signal_hook::low_level::emulate_default_handler(signal).unwrap_or_default();
+    _ = signal_hook::low_level::emulate_default_handler(signal);
     ExitCode::from(128 + signal as u8)
 }

@@ -126,7 +126,7 @@ impl Watcher {
         {
             watches.dirs.remove(&watch);
             // It fails if the directory has gone, and its watch with it.
-            inotify::remove_watch(inotify, watch).unwrap_or_default();
+            _ = inotify::remove_watch(inotify, watch);
         }
     }
 
@@ -146,7 +146,7 @@ impl Watcher {
     pub fn schedule(&self, delay: Duration, task: Task) {
         let (mut tasks, due) = (self.tasks.lock(), Instant::now() + delay);
         if tasks.first_key_value().is_none_or(|(first, _)| due < *first) {
-            rustix::io::write(&self.wake, &1u64.to_ne_bytes()).unwrap_or_default();
+            _ = rustix::io::write(&self.wake, &1u64.to_ne_bytes());
         }
         tasks.entry(due).or_default().push(task);
     }
@@ -161,8 +161,8 @@ impl Watcher {
             .chain(&self.inotify)
             .map(|fd| PollFd::new(fd, PollFlags::IN))
             .collect();
-        poll(&mut sources, timeout.as_ref()).unwrap_or_default();
-        rustix::io::read(&self.wake, &mut [0; 8]).unwrap_or_default();
+        _ = poll(&mut sources, timeout.as_ref());
+        _ = rustix::io::read(&self.wake, &mut [0; 8]);
     }
 
     pub fn take_due(&self) -> impl Iterator<Item = Task> {

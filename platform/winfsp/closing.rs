@@ -15,7 +15,7 @@ impl Adapter {
         opened.ticket.take().into_iter().for_each(|ticket| self.users.leave(ticket));
         if let Some(path) = doomed {
             // First, so that what was written to it is not saved for nothing.
-            self.remove(path, opened.caller.process).unwrap_or_default();
+            _ = self.remove(path, opened.caller.process);
         } else if opened.unfilled_len.is_some() {
             // Its content is to come through a mapping. If there is none, Close comes at once.
             return;
@@ -38,7 +38,7 @@ impl Adapter {
         self.overlay.release(&handle);
         if let Some(modified) = opened.modified.take().filter(|_| is_saved) {
             let time = FILE_BASIC_INFO { LastWriteTime: modified, ..FILE_BASIC_INFO::default() };
-            self.change_basic_info(&mut opened.node, &time).unwrap_or_default();
+            _ = self.change_basic_info(&mut opened.node, &time);
         }
     }
 }

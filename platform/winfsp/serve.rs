@@ -38,7 +38,7 @@ pub(super) fn serve_with(
     let was_directory = options.mountpoint.is_dir();
     let mountpoint = mountpoint::prepare(&source, &options.mountpoint, &state)?;
     // This process must keep no directory of the user's from being renamed or ejected.
-    std::env::set_current_dir(std::env::temp_dir()).unwrap_or_default();
+    _ = std::env::set_current_dir(std::env::temp_dir());
 
     let options = MountOptions { source, mountpoint, ..options.clone() };
     let mut registration = None;
@@ -48,7 +48,7 @@ pub(super) fn serve_with(
         run_volume(&volume, on_ready)
     });
     if was_directory {
-        std::fs::create_dir(&options.mountpoint).unwrap_or_default();
+        _ = std::fs::create_dir(&options.mountpoint);
     }
     drop(registration);
     outcome

@@ -31,6 +31,6 @@ pub fn close_later(file: File) {
         .map_or(0, |system| system.f_bavail.saturating_mul(system.f_frsize));
     // Over a network, a removed file that is still open lingers under another name.
     if room > AMPLE_ROOM && super::orders_replacement(&file) {
-        CLOSER.try_send(file).unwrap_or_default();
+        _ = CLOSER.try_send(file);
     }
 }

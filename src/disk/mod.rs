@@ -4,6 +4,8 @@
 mod closer;
 mod links;
 #[cfg(unix)]
+mod properties;
+#[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
@@ -15,6 +17,8 @@ use std::time::{Duration, SystemTime};
 #[cfg(unix)]
 pub use closer::close_later;
 pub use links::follow_links;
+#[cfg(unix)]
+pub use properties::{Properties, copy_metadata, read_attribute};
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]

@@ -4,12 +4,11 @@ use std::ffi::OsStr;
 use std::fs::{DirBuilder, File, Permissions};
 use std::io::{self, IoSlice};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use rustix::buffer::{SpareCapacity, spare_capacity};
-use rustix::fs::{self, AtFlags, Mode, OFlags, RenameFlags, ResolveFlags, XattrFlags};
+use rustix::fs::{self, AtFlags, Mode, OFlags, RenameFlags, ResolveFlags};
 use rustix::io::{Errno, ReadWriteFlags};
 
 use super::{Access, FileId, IfTaken, Stamp, Stat};
@@ -178,38 +177,6 @@ pub fn is_locked(file: &File) -> bool {
             Ok(()) => file.unlock().is_err(),
             Err(error) => matches!(error, std::fs::TryLockError::WouldBlock),
         }
-}
-
-/// Gives `to` the owner, mode and extended attributes of `from`.
-pub fn copy_metadata(from: &File, to: &File) -> io::Result<()> {
-    const ACL: &[u8] = b"system.posix_acl_access";
-    let (old, new) = (from.metadata()?, to.metadata()?);
-    if (old.uid(), old.gid()) != (new.uid(), new.gid()) {
-        fchown(to, Some(old.uid()), Some(old.gid()))?;
-    }
-    let names = match read_attribute(|buffer| fs::flistxattr(from, buffer)) {
-        Err(Errno::NOTSUP) => Vec::new(),
-        names => names?,
-    };
-    let names = || names.split(|&byte| byte == 0).filter(|name| !name.is_empty());
-    if !names().any(|name| name == ACL) {
-        // The directory's default list, if it has one, has just been put on the new file.
-        fs::fremovexattr(to, ACL).unwrap_or_default();
-    }
-    for name in names() {
-        let value = read_attribute(|buffer| fs::fgetxattr(from, name, buffer))?;
-        fs::fsetxattr(to, name, &value, XattrFlags::empty())?;
-    }
-    to.set_permissions(old.permissions())
-}
-
-/// What `get` puts in a buffer that any attribute, or list of them, fits in.
-pub fn read_attribute(
-    get: impl FnOnce(SpareCapacity<'_, u8>) -> Result<usize, Errno>,
-) -> Result<Vec<u8>, Errno> {
-    let mut buffer = Vec::with_capacity(64 * 1024);
-    get(spare_capacity(&mut buffer))?;
-    Ok(buffer)
 }
 
 /// Whether `error` says that a file cannot be replaced, though it might be rewritten.

@@ -5,7 +5,7 @@ use std::io;
 
 use super::commit::Occasion;
 use super::facts::Facts;
-use super::node::{Link, State, Writing};
+use super::node::{State, Writing};
 use super::{Node, Overlay, Result};
 use crate::disk;
 use crate::project::{SaveError, looks_temporary};
@@ -53,8 +53,7 @@ impl Overlay {
         change: impl FnOnce(&File) -> io::Result<()>,
     ) -> Result<()> {
         let before = self.refresh_open(node, state)?;
-        // The file was replaced behind the overlay's back, and nobody would ever see this.
-        if before.links == 0 && node.link() != Link::Unlinked && !written.is_empty() {
+        if node.is_orphaned(&before) && !written.is_empty() {
             self.project.keep_refused(&node.path(), &SaveError::Conflict, written);
             return Err(SaveError::Conflict.into());
         }

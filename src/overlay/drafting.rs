@@ -40,7 +40,7 @@ impl Overlay {
         let text = if extent == Extent::Nothing { Vec::new() } else { current.view().into() };
         let modified = state.facts.as_ref().map(|facts| facts.stamp.modified);
         let undo =
-            Undo::Restore(Former { document: Arc::clone(&current), modified, permissions: None });
+            Undo::Restore(Former { document: Arc::clone(&current), modified, properties: None });
         let is_empty = current.view().is_empty();
         let mut draft = Draft::new(text, Some(current), undo, state.outside_changes);
         if is_empty {

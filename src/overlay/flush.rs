@@ -104,7 +104,7 @@ impl Overlay {
         if !others.any(|writer| writer.is_author) {
             self.commit_finally(node, state);
         } else if state.writer(handle).is_ok_and(|writer| writer.has_unsaved) {
-            self.commit_so_far(node, state, false).unwrap_or_default();
+            _ = self.commit_so_far(node, state, false);
         }
         state
             .open

@@ -11,7 +11,7 @@ use super::direct::Direct;
 use super::draft::Draft;
 use super::facts::{Facts, Shape};
 use super::{Error, Result};
-use crate::disk::FileId;
+use crate::disk::{FileId, Stat};
 use crate::project::{SaveError, looks_temporary};
 use crate::text::Document;
 
@@ -75,6 +75,12 @@ impl Node {
 
     pub(super) fn link(&self) -> Link {
         self.place.lock().1
+    }
+
+    /// Whether its open file, which has `stat`, was removed or replaced behind the overlay's back.
+    /// Nobody would ever see what is written to it.
+    pub(super) fn is_orphaned(&self, stat: &Stat) -> bool {
+        stat.links == 0 && !self.is_unlinked()
     }
 
     pub(super) fn named_path(&self) -> Result<Arc<Path>> {

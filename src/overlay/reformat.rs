@@ -116,8 +116,7 @@ impl Overlay {
                     method,
                     durable,
                 })?;
-                file.set_times(FileTimes::new().set_modified(metadata.modified()?))
-                    .unwrap_or_default();
+                _ = file.set_times(FileTimes::new().set_modified(metadata.modified()?));
             }
             Ok(converted)
         });
@@ -126,14 +125,14 @@ impl Overlay {
             // The save began by moving the old file away, and its writer may not move it back.
             let vanished =
                 vanished.filter(|vanished| target.is_none() && vanished.remover == Some(process));
-            // On Windows, `permissions` has no access list that would end a file's privacy.
+            // On Windows, `properties` have no access list that would end a file's privacy.
             let is_private_at_first = cfg!(unix);
-            if let Some(Former { document, permissions, .. }) =
+            if let Some(Former { document, properties, .. }) =
                 vanished.map(|vanished| vanished.former)
-                && let (Ok(file), Some(permissions)) =
-                    (self.project.create(to, document.stored(), is_private_at_first), permissions)
+                && let (Ok(file), Some(properties)) =
+                    (self.project.create(to, document.stored(), is_private_at_first), properties)
             {
-                file.set_permissions(permissions).unwrap_or_default();
+                _ = properties.give_to(&file);
             }
         })?;
         let is_converted = converted.is_some();

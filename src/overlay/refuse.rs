@@ -35,7 +35,7 @@ impl Overlay {
             // The disk takes no writes, so the old bytes are kept where the user will find them.
             let (state, path) = (self.project.state(), self.project.absolute(&node.path()));
             let problem = "a save failed, and its earlier bytes could not be put back";
-            state.keep_original(path, problem, former.document.stored()).unwrap_or_default();
+            _ = state.keep_original(path, problem, former.document.stored());
         }
         cause.into()
     }
@@ -98,11 +98,11 @@ impl Overlay {
         self.replace_stored(node, state, former.document.stored(), true, false)?;
         let file = &state.opened()?.file;
         // Only its owner can set these, and the bytes matter more.
-        if let Some(permissions) = &former.permissions {
-            file.set_permissions(permissions.clone()).unwrap_or_default();
+        if let Some(properties) = &former.properties {
+            _ = properties.give_to(file);
         }
         if let Some(modified) = former.modified {
-            file.set_times(FileTimes::new().set_modified(modified)).unwrap_or_default();
+            _ = file.set_times(FileTimes::new().set_modified(modified));
         }
         let stamp = disk::stat(file)?.stamp;
         if let Some(temporary) = &mut state.temporary {

@@ -95,6 +95,9 @@ impl Overlay {
             _ => {}
         }
         renamed?;
+        if node.kind == Kind::Directory && !is_respelled {
+            self.vanished.lock().remember_directory(&from, &to);
+        }
         remains.into_iter().for_each(|remains| self.remember(remains));
         self.project.notice_change(&from);
         self.project.notice_change(&to);

@@ -42,8 +42,7 @@ impl Overlay {
     ) -> Result<Stamp> {
         let open = state.opened()?;
         let stat = self.project.append(&node.path(), &open.file, open.id, addition)?;
-        // Replaced at the last moment, the file that got the addition is gone.
-        if stat.links == 0 && node.link() == Link::Named {
+        if node.is_orphaned(&stat) {
             return Err(SaveError::Conflict.into());
         }
         Ok(stat.stamp)

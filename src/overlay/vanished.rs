@@ -1,6 +1,5 @@
 //! What a path held before it was removed, renamed away or emptied: a save may bring it back.
 
-use std::fs::Permissions;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -8,25 +7,28 @@ use std::time::SystemTime;
 use super::Overlay;
 use super::byte_lru::ByteLru;
 use crate::detect;
-use crate::disk::{self, Access};
+use crate::disk::{self, Access, Properties};
 use crate::project::{Content, Loaded, load, looks_temporary};
 use crate::text::{Charset, Document, Ending};
 
 const CONTENT_BYTES: usize = 32 << 20;
 const LARGEST_SCRATCH: u64 = 1 << 20;
 const FORMAT_BYTES: usize = 32 << 20;
+const DIRECTORY_BYTES: usize = 4 << 20;
+/// How many renames of a directory, one after another, are followed.
+const MOST_HOPS: usize = 8;
 
 /// A file as it was.
 #[derive(Clone)]
 pub(super) struct Former {
     pub document: Arc<Document>,
     pub modified: Option<SystemTime>,
-    pub permissions: Option<Permissions>,
+    pub properties: Option<Properties>,
 }
 
 impl Former {
     pub fn of(document: Arc<Document>) -> Self {
-        Self { document, modified: None, permissions: None }
+        Self { document, modified: None, properties: None }
     }
 }
 
@@ -41,7 +43,7 @@ pub(super) struct Remains {
     path: PathBuf,
     content: Kept,
     modified: Option<SystemTime>,
-    permissions: Option<Permissions>,
+    properties: Option<Properties>,
     remover: Option<u32>,
 }
 
@@ -56,11 +58,17 @@ pub(super) struct Vanished {
     contents: ByteLru<Box<[u8]>, Remains>,
     /// Of older ones, whose content has had to go.
     formats: ByteLru<Box<[u8]>, (Charset, Option<Ending>)>,
+    /// Where each directory that was renamed away went.
+    directories: ByteLru<Box<[u8]>, PathBuf>,
 }
 
 impl Default for Vanished {
     fn default() -> Self {
-        Self { contents: ByteLru::new(CONTENT_BYTES), formats: ByteLru::new(FORMAT_BYTES) }
+        Self {
+            contents: ByteLru::new(CONTENT_BYTES),
+            formats: ByteLru::new(FORMAT_BYTES),
+            directories: ByteLru::new(DIRECTORY_BYTES),
+        }
     }
 }
 
@@ -73,6 +81,20 @@ impl Vanished {
         if ending.is_some() || !charset.encoding.is_utf8() {
             self.formats.put(key(path), (charset, ending), path.as_os_str().len());
         }
+    }
+
+    pub fn remember_directory(&mut self, from: &Path, to: &Path) {
+        self.directories.put(key(from), to.into(), from.as_os_str().len() + to.as_os_str().len());
+    }
+
+    /// Where a file at `path` went, if a directory above it was renamed.
+    fn carried_to(&mut self, path: &Path) -> Option<PathBuf> {
+        if self.directories.is_empty() {
+            return None;
+        }
+        path.ancestors().skip(1).find_map(|dir| {
+            Some(self.directories.get(&key(dir))?.join(path.strip_prefix(dir).ok()?))
+        })
     }
 
     pub fn forget(&mut self, path: &Path) {
@@ -97,21 +119,22 @@ impl Overlay {
         }
         let Loaded::Whole(stored) = load(&file, metadata.len()).ok()? else { return None };
         // An emptied file has left its remains already.
-        let is_worth_it = stored.len() > 3 || !(stored.is_empty() || self.recall(path).is_some());
+        let is_worth_it =
+            stored.len() > 3 || !(stored.is_empty() || self.recall_own(path).is_some());
         let is_binary = detect::starts_binary(&stored);
         (is_worth_it && !is_binary).then(|| Remains {
             path: path.into(),
             content: Kept::Unjudged(stored),
             modified: metadata.modified().ok(),
-            permissions: Some(metadata.permissions()),
+            properties: Properties::of(&file).ok(),
             remover,
         })
     }
 
     pub(super) fn remember_emptied(&self, path: &Path, former: Former, remover: Option<u32>) {
-        let Former { document, modified, permissions } = former;
+        let Former { document, modified, properties } = former;
         let content = Kept::Judged(document);
-        self.remember(Remains { path: path.into(), content, modified, permissions, remover });
+        self.remember(Remains { path: path.into(), content, modified, properties, remover });
     }
 
     pub(super) fn remember(&self, remains: Remains) {
@@ -119,6 +142,7 @@ impl Overlay {
             Kept::Unjudged(stored) => stored.len(),
             Kept::Judged(document) => document.memory(),
         };
+        let bytes = bytes + remains.properties.as_ref().map_or(0, Properties::memory);
         let evicted = self.vanished.lock().contents.put(key(&remains.path), remains, bytes);
         for (_, Remains { path, content, .. }) in evicted {
             let format = |charset: Charset, stored: &[u8]| {
@@ -137,6 +161,22 @@ impl Overlay {
     }
 
     pub(super) fn recall(&self, path: &Path) -> Option<Recalled> {
+        self.recall_own(path).or_else(|| self.recall_carried(path))
+    }
+
+    /// The file that left `path` with its directory, whether it is still there or has vanished too.
+    fn recall_carried(&self, path: &Path) -> Option<Recalled> {
+        let next = |path: &Path| self.vanished.lock().carried_to(path);
+        let places = std::iter::successors(next(path), |place| next(place)).take(MOST_HOPS);
+        let mut places = places.filter(|place| place != path && !looks_temporary(path));
+        let document = places.find_map(|place| match self.project.read(&place) {
+            Ok(Content::Text(text)) => Some(Arc::new(text.into_document())),
+            _ => Some(self.recall_own(&place)?.former.document),
+        })?;
+        Some(Recalled { former: Former::of(document), remover: None })
+    }
+
+    fn recall_own(&self, path: &Path) -> Option<Recalled> {
         let mut vanished = self.vanished.lock();
         let Some(remains) = vanished.contents.get(&key(path)).cloned() else {
             // A single empty line stands for a text of that format.
@@ -149,7 +189,7 @@ impl Overlay {
             });
         };
         drop(vanished);
-        let Remains { content, modified, permissions, remover, .. } = remains;
+        let Remains { content, modified, properties, remover, .. } = remains;
         let document = match content {
             Kept::Judged(document) => document,
             Kept::Unjudged(stored) => match self.project.identify(path, Loaded::Whole(stored)) {
@@ -157,6 +197,6 @@ impl Overlay {
                 _ => return None,
             },
         };
-        Some(Recalled { former: Former { document, modified, permissions }, remover })
+        Some(Recalled { former: Former { document, modified, properties }, remover })
     }
 }

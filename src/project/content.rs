@@ -217,9 +217,7 @@ impl Project {
             self.state.forget_format(&rules.path);
         } else {
             // The file is saved and right; without the record it may only be guessed wrong.
-            self.state
-                .remember_format(&rules.top, &rules.path, stored, charset)
-                .unwrap_or_default();
+            _ = self.state.remember_format(&rules.top, &rules.path, stored, charset);
         }
         is_evident
     }

@@ -104,7 +104,7 @@ impl Folder {
                 let text = file.and_then(|file| read_text(&path, file.len()).ok());
                 for line in text.unwrap_or_default().lines() {
                     // Git, too, passes over a pattern that it cannot read.
-                    builder.add_line(None, line).map(drop).unwrap_or_default();
+                    _ = builder.add_line(None, line);
                 }
             }
             builder.build().unwrap_or_else(|_| Gitignore::empty())

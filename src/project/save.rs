@@ -62,10 +62,12 @@ impl Project {
             self.check_unchanged(save)?;
             self.root.rename(temporary, save.path, IfTaken::Replace)?;
             #[cfg(unix)]
-            save.file.try_clone().map(disk::close_later).unwrap_or_default();
+            if let Ok(replaced) = save.file.try_clone() {
+                disk::close_later(replaced);
+            }
             if save.durable {
                 // The file is saved; not every file system can sync a directory.
-                self.root.sync_name(save.path).unwrap_or_default();
+                _ = self.root.sync_name(save.path);
             }
             Ok(())
         })

@@ -50,11 +50,10 @@ impl FormatChange {
     pub fn revert(self) {
         for ChangedRecord { path, before, after } in self.0 {
             if before != after && fs::read(&path).ok() == after {
-                match before {
+                _ = match before {
                     Some(record) => super::write_private(&path, record),
                     None => fs::remove_file(&path),
-                }
-                .unwrap_or_default();
+                };
             }
         }
     }
@@ -118,11 +117,11 @@ impl State {
 
     pub fn move_format(&self, from: &Path, to: &Path) {
         let record = |path| self.format_record(BY_PATH, path, 0);
-        fs::rename(record(from), record(to)).unwrap_or_default();
+        _ = fs::rename(record(from), record(to));
     }
 
     pub fn forget_format(&self, path: &Path) {
-        fs::remove_file(self.format_record(BY_PATH, path, 0)).unwrap_or_default();
+        _ = fs::remove_file(self.format_record(BY_PATH, path, 0));
     }
 
     pub fn remembered_format(
@@ -162,7 +161,7 @@ impl State {
                 .sort_by_cached_key(|record| fs::metadata(record).and_then(|m| m.modified()).ok());
         }
         for record in &records[..excess] {
-            fs::remove_file(record).unwrap_or_default();
+            _ = fs::remove_file(record);
         }
     }
 }

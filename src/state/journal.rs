@@ -69,14 +69,14 @@ impl Journal {
     pub fn abandon(mut self) {
         self.path = None;
         // A child between `fork` and `exec` would hold the lock past the close.
-        self.file.unlock().unwrap_or_default();
+        _ = self.file.unlock();
     }
 }
 
 impl Drop for Journal {
     fn drop(&mut self) {
         if let Some(path) = &self.path {
-            fs::remove_file(path).unwrap_or_default();
+            _ = fs::remove_file(path);
         }
     }
 }
@@ -101,7 +101,7 @@ impl State {
             fs::remove_file(journal)
         };
         for journal in self.records(SECTION, "journal") {
-            recover(&journal).unwrap_or_default();
+            _ = recover(&journal);
         }
     }
 }

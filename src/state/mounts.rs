@@ -44,7 +44,7 @@ impl Drop for Registration {
 
 fn strike(lock_path: &Path) {
     for path in [&lock_path.with_extension("json"), lock_path] {
-        fs::remove_file(path).unwrap_or_default();
+        _ = fs::remove_file(path);
     }
 }
 

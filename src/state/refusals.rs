@@ -112,6 +112,6 @@ fn read(kept: &Path) -> Option<RefusedSave> {
 
 fn discard(kept: &Path) {
     for path in [&kept.with_extension("json"), &kept.with_extension("told"), kept] {
-        fs::remove_file(path).unwrap_or_default();
+        _ = fs::remove_file(path);
     }
 }

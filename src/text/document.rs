@@ -73,7 +73,7 @@ impl Document {
             ending.clear();
             self.charset.encoding.decode(line.ending, &mut ending);
             for part in [text, &ending] {
-                charset.encoding.encode(part, &mut stored).unwrap_or_default();
+                _ = charset.encoding.encode(part, &mut stored);
             }
         }
         Self::new(charset, stored)

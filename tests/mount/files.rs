@@ -279,3 +279,15 @@ fn a_large_binary_can_be_read_and_written_at_once() {
     mount.save("big.bin", "text\r\n").unwrap();
     assert_eq!(mount.view("big.bin"), "text\n");
 }
+
+#[test]
+fn a_refusal_gives_a_removed_file_its_owner_mode_and_attributes_back() {
+    let mount = Mounted::new(Scratch::new());
+    mount.outside("chown 12:34 a.cpp; chmod 640 a.cpp; setfattr -n user.note -v kept a.cpp");
+    mount.remove("a.cpp").unwrap();
+    assert_eq!(mount.save("a.cpp", "// ✅\n"), Err(Failure::Refused));
+    assert_eq!(mount.stored("a.cpp"), gbk(TEXT));
+    let found =
+        mount.outside("stat -c '%u:%g %a' a.cpp; getfattr --only-values -n user.note a.cpp");
+    assert_eq!(found, "12:34 640\nkept");
+}

@@ -102,3 +102,23 @@ fn a_file_that_has_become_ascii_with_lf_takes_endings_as_written() {
     files.save("a.cpp", [&b"x\n"[..], &gbk(EDITED)].concat()).unwrap();
     assert_eq!(files.scratch().stored("a.cpp"), [&b"x\n"[..], &gbk(EDITED)].concat());
 }
+
+#[test]
+#[cfg(unix)]
+fn a_path_keeps_its_format_when_its_directory_is_renamed_away() {
+    let traditional = "// 讀取設定檔案，並且在畫面上顯示功能選單的內容\n";
+    let files = Bare::new(Scratch::new());
+    for name in ["src/help/kept.cpp", "src/help/removed.cpp"] {
+        files.scratch().put(name, crlf(traditional, "big5"));
+    }
+    files.rename("src", "old").unwrap();
+    files.rename("old", "older").unwrap();
+    files.remove("older/help/removed.cpp").unwrap();
+    std::fs::create_dir_all(files.scratch().source.join("src/help")).unwrap();
+    files.save("src/help/new.cpp", traditional).unwrap();
+    assert_eq!(files.scratch().stored("src/help/new.cpp"), gbk(traditional));
+    for name in ["src/help/kept.cpp", "src/help/removed.cpp"] {
+        files.save(name, traditional.repeat(2)).unwrap();
+        assert_eq!(files.scratch().stored(name), crlf(&traditional.repeat(2), "big5"), "{name}");
+    }
+}

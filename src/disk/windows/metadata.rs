@@ -1,6 +1,6 @@
 //! What a file has besides its content, and must still have after a save.
 
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io;
 use std::os::windows::io::AsRawHandle;
 
@@ -53,6 +53,25 @@ pub fn set_basic_info(file: &File, info: &FILE_BASIC_INFO) -> io::Result<()> {
     let (buffer, len) = (std::ptr::from_ref(info).cast(), size_of_val(info) as u32);
     // SAFETY: the structure is the one for this class.
     check(unsafe { SetFileInformationByHandle(file.as_raw_handle(), FileBasicInfo, buffer, len) })
+}
+
+/// What a removed file gets back if its name is restored: whether it was read-only.
+#[derive(Clone, Debug)]
+pub struct Properties(Permissions);
+
+impl Properties {
+    pub fn of(file: &File) -> io::Result<Self> {
+        Ok(Self(file.metadata()?.permissions()))
+    }
+
+    pub fn give_to(&self, file: &File) -> io::Result<()> {
+        file.set_permissions(self.0.clone())
+    }
+
+    /// The bytes that it holds on the heap.
+    pub fn memory(&self) -> usize {
+        0
+    }
 }
 
 /// Gives `to` the owner, access list, attributes and creation time of `from`.

@@ -14,7 +14,7 @@ pub use file::{
     append, forbids_replacing, is_gone, is_locked, orders_replacement, reopen, stat, touch,
     write_at,
 };
-pub use metadata::{basic_info, copy_metadata, set_basic_info};
+pub use metadata::{Properties, basic_info, copy_metadata, set_basic_info};
 pub use opening::Opening;
 pub use paths::{canonicalize, nt_path, path_key, path_of_nt};
 pub use root::Root;

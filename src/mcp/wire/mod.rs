@@ -30,7 +30,7 @@ struct Batch(Mutex<Vec<Value>>);
 impl Drop for Batch {
     fn drop(&mut self) {
         if !self.0.get_mut().is_empty() {
-            write_line(self.0.get_mut()).unwrap_or_default();
+            _ = write_line(self.0.get_mut());
         }
     }
 }
@@ -54,7 +54,7 @@ impl Stdio {
                 let (messages, is_batch) = parse::line(line);
                 let origin: Origin = is_batch.then(Arc::default);
                 for message in messages {
-                    sender.send((message, origin.clone())).unwrap_or_default();
+                    _ = sender.send((message, origin.clone()));
                 }
             }
         });
