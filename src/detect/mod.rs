@@ -15,7 +15,7 @@ mod survey;
 mod verdict;
 mod wide;
 
-pub use binary::{is_binary, starts_binary};
+pub use binary::{is_binary, may_be_data, starts_binary};
 pub use declaration::declaration;
 pub use detection::{Detection, Reason};
 pub use hints::{Census, Hints};

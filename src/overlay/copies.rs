@@ -8,9 +8,10 @@ use std::sync::{Arc, Weak};
 use lru::LruCache;
 
 use super::draft::Draft;
-use super::facts::TextShape;
 use super::{Node, Overlay};
-use crate::project::Content;
+use crate::detect;
+use crate::disk::{self, Access};
+use crate::project::{Content, TEXT_LIMIT};
 use crate::text::Document;
 
 const MOST_PROCESSES: NonZero<usize> = NonZero::new(256).unwrap();
@@ -34,12 +35,12 @@ impl Default for Reads {
 }
 
 impl Reads {
-    pub fn note(&mut self, process: u32, node: &Arc<Node>, text: TextShape) {
+    pub fn note(&mut self, process: u32, node: &Arc<Node>, view_len: u64, is_plain: bool) {
         let reads = self.0.get_or_insert_mut(process, VecDeque::new);
         let node = Arc::downgrade(node);
         reads.pop_front_if(|latest| latest.node.ptr_eq(&node));
         reads.truncate(MOST_READS - 1);
-        reads.push_front(Read { node, view_len: text.view_len, is_plain: text.is_plain });
+        reads.push_front(Read { node, view_len, is_plain });
     }
 }
 
@@ -71,6 +72,13 @@ impl Overlay {
         draft.copying.is_some()
     }
 
+    fn read_untranslated(&self, path: &Path) -> Option<Document> {
+        let (file, stamp) = self.project.open_regular(path, Access::Read).ok()?;
+        let len = (stamp.size <= TEXT_LIMIT).then_some(stamp.size as usize)?;
+        let stored = disk::read_range(&file, 0, len).ok()?;
+        (!detect::is_binary(&stored)).then(|| Document::as_written(stored))
+    }
+
     fn candidates(
         &self,
         draft: &Draft,
@@ -86,6 +94,7 @@ impl Overlay {
             let cached = self.documents.lock().get(&node.id).cloned();
             let document = cached.or_else(|| match self.project.read(&node.path()) {
                 Ok(Content::Text(text)) => Some(Arc::new(text.into_document())),
+                Ok(Content::Untranslated) => self.read_untranslated(&node.path()).map(Arc::new),
                 _ => None,
             });
             Some((node.path(), document?))

@@ -7,9 +7,9 @@ use super::commit::Occasion;
 use super::facts::Facts;
 use super::node::{State, Writing};
 use super::{Node, Overlay, Result};
-use crate::disk;
-use crate::project::{SaveError, looks_temporary};
+use crate::project::{SaveError, is_patch, looks_temporary};
 use crate::text::{Charset, Encoding};
+use crate::{detect, disk};
 
 /// Up to this size, UTF-8 that was written directly is checked for being misread later.
 const LARGEST_REMEMBERED: u64 = 1 << 20;
@@ -89,8 +89,14 @@ impl Overlay {
     pub(super) fn go_direct(&self, node: &Node, state: &mut State, handle: u64) -> Result<()> {
         let mut direct = Direct::default();
         if let Some(draft) = state.draft() {
-            direct.note(draft.received());
+            let (text, path) = (draft.received(), node.path());
+            direct.note(text);
+            if text.len() as u64 == draft.len() {
+                state.is_stream =
+                    detect::may_be_data(text) || is_patch(&path) || self.project.is_scratch(&path);
+            }
         }
+        direct.has_unshown |= state.shape().translation().is_some();
         if let Err(cause) = self.commit(node, state, Occasion::AsWritten) {
             return Err(self.refuse(node, state, handle, cause));
         }

@@ -242,11 +242,11 @@ impl Draft {
 
     /// The document that `text[..len]` becomes under `plan`; None if it is stored as written.
     pub fn convert(&mut self, plan: &Plan, len: usize) -> Result<Option<Document>, SaveError> {
-        if let Some(document) = self.tried.take().filter(|_| len == self.text.len()) {
-            return Ok(Some(document));
-        }
         if let Plan::Convert { base, .. } = plan {
             self.check_seams(base, len)?;
+        }
+        if let Some(document) = self.tried.take().filter(|_| len == self.text.len()) {
+            return Ok(Some(document));
         }
         plan.apply(&self.text[..len])
     }
@@ -254,7 +254,10 @@ impl Draft {
     /// A character of the old view that a write has cut in two must not pass for legacy text.
     fn check_seams(&self, base: &Document, len: usize) -> Result<(), Refusal> {
         let (text, old) = (&self.text[..len], base.view().as_bytes());
-        if self.overwritten >= self.retained || simdutf8::basic::from_utf8(text).is_ok() {
+        if self.overwritten >= self.retained
+            || text.starts_with(old)
+            || simdutf8::basic::from_utf8(text).is_ok()
+        {
             return Ok(());
         }
         let is_old = |at: usize| {
@@ -288,6 +291,16 @@ impl Draft {
         let is_as_long = self.text.len() >= old.len() && self.text.ends_with(b"\n");
         !self.retains_translated()
             && (is_as_long || self.text.ends_with(&old[old.len().saturating_sub(64)..]))
+    }
+
+    /// Whether the last write looks like a part of a longer text: it follows on from the start or
+    /// adds to the end, or it stops inside a character.
+    pub fn may_go_on(&self) -> bool {
+        let end = self.last_end;
+        let mut last_bytes = self.text[end.saturating_sub(4)..end].iter().rev();
+        let in_last_character = last_bytes.position(|byte| byte & 0xC0 != 0x80).map(|at| at + 1);
+        let is_cut = |len: usize| self.text[end - len].leading_ones() as usize > len;
+        end == self.overwritten || end == self.text.len() || in_last_character.is_some_and(is_cut)
     }
 
     /// Whether `refusal` is of a line that the writer is in the middle of.

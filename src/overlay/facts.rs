@@ -242,7 +242,7 @@ impl Overlay {
         });
         if has_changed && !is_only_relinked {
             state.outside_changes += 1;
-            state.temporary = None;
+            (state.temporary, state.is_stream) = (None, false);
             if state.draft().is_some_and(|draft| !draft.is_dirty()) {
                 state.end_draft();
             }

@@ -139,7 +139,7 @@ impl Overlay {
         let is_unfinished = draft.is_unfinished_at(refusal);
         let is_cut =
             refusal.cause == Cause::Undecoded || simdutf8::basic::from_utf8(&draft.text).is_err();
-        if is_unfinished && is_cut {
+        if is_unfinished && is_cut && draft.may_go_on() {
             Ok(())
         } else if is_unfinished {
             Err(cause.into())

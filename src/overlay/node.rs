@@ -99,6 +99,9 @@ pub(super) struct State {
     /// While there are any, the file is rewritten in place, or their writes would be lost.
     pub raw_writers: usize,
     pub temporary: Option<Temporary>,
+    /// It was begun as a log, a patch or data, so what is appended to it is stored as written too,
+    /// even if its bytes so far would pass for some other text.
+    pub is_stream: bool,
     /// The process whose save was refused, and when, if the file has not been opened since.
     pub refused: Option<(u32, Instant)>,
     /// Present while the view is open.

@@ -200,8 +200,13 @@ impl Overlay {
                 failure: None,
             });
         }
-        if let (Shape::Text(text), false) = (shape, mode.access == Access::Write) {
-            self.reads.lock().note(mode.process, node, text);
+        let original = match shape {
+            _ if mode.access == Access::Write => None,
+            Shape::Text(text) => Some((text.view_len, text.is_plain)),
+            _ => self.project.is_untranslated(&node.path()).then_some((stat.stamp.size, true)),
+        };
+        if let Some((view_len, is_plain)) = original {
+            self.reads.lock().note(mode.process, node, view_len, is_plain);
         }
         Ok((handle, Attributes::of(state, stat)))
     }

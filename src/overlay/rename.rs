@@ -68,9 +68,15 @@ impl Overlay {
             self.checkpoint(&node, state)?;
         }
 
+        // Edited before it is renamed in its turn, as by `sed -i`, a temporary file is still one.
+        let stays_temporary = (target.as_ref().filter(|_| if_taken == IfTaken::Replace))
+            .is_some_and(|target| {
+                target.state.lock().temporary.as_ref().is_some_and(|t| !t.has_own_format(&to))
+            });
         let renamed = root.rename(&from, &to, if_taken);
         if renamed.is_ok() {
-            state.temporary = None;
+            state.temporary.take_if(|_| !stays_temporary);
+            state.is_stream = false;
             if if_taken == IfTaken::Exchange {
                 self.nodes.lock().move_subtrees(&[(&from, &to), (&to, &from)]);
             } else {

@@ -112,6 +112,11 @@ impl Overlay {
             if state.shape() == Shape::Oversized {
                 return Err(SaveError::TooLarge.into());
             }
+            state.is_stream &= appends;
+            if state.is_stream && state.draft().is_none() {
+                self.go_direct(node, state, handle.id)?;
+                return Ok(false);
+            }
             let extent = match change {
                 Change::Write(Position::End, _) => Extent::Tail,
                 Change::Resize(0) => Extent::Nothing,

@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 
 use super::rules::Rules;
-use super::{Error, Project, is_excluded};
+use super::{Error, Project, is_excluded, names};
 use crate::detect::{self, Detection, Hints, Reason};
 use crate::disk::{self, Access, Stamp, Stat};
 use crate::state::FormatChange;
@@ -14,6 +14,8 @@ use crate::text::{Charset, Document, Encoding};
 
 /// Larger files are shown as stored.
 pub const TEXT_LIMIT: u64 = 256 << 20;
+/// In a shorter file with a name for data, no content is proof of text.
+const SHORTEST_SURE_DATA: usize = 64;
 
 #[derive(Debug)]
 pub enum Content {
@@ -186,6 +188,12 @@ impl Project {
         let hints = Hints { earlier, project_encoding, census: Some(&census), ..Hints::default() };
         let Detection { charset, confidence, sure, doubtful, reason } =
             detect_under(rules, stored, hints);
+        // A few random bytes can always be read as something.
+        let is_guess = (!sure || stored.len() < SHORTEST_SURE_DATA)
+            && charset.is_some_and(|charset| !charset.bom);
+        if is_guess && names::has_data_extension(&rules.path) && detect::may_be_data(stored) {
+            return None;
+        }
         Some((charset?, Evidence { confidence, sure, doubtful, why: Why::Detected(reason) }))
     }
 

@@ -10,6 +10,12 @@ const UTF8_EXTENSIONS: &[&str] = &[
     "yaml", "yml", "lock", "rs", "go", "mod", "sum", "log", "patch", "diff", "rej",
 ];
 
+/// Of files that hold data more often than text.
+const DATA_EXTENSIONS: &[&str] = &[
+    "bin", "dat", "raw", "img", "rom", "key", "der", "sig", "db", "pak", "pkl", "pcm", "wav",
+    "png", "jpg", "jpeg", "gif", "bmp", "ico", "zip", "gz", "class",
+];
+
 /// Extensions that count as one kind of file.
 const KINDS: &[&[&str]] = &[
     &["c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "inl", "ino", "cu", "cuh"],
@@ -51,6 +57,14 @@ pub(super) fn has_utf8_extension(path: &Path) -> bool {
     UTF8_EXTENSIONS.contains(&extension(path).as_str())
 }
 
+pub(super) fn has_data_extension(path: &Path) -> bool {
+    DATA_EXTENSIONS.contains(&extension(path).as_str())
+}
+
+pub fn is_patch(path: &Path) -> bool {
+    ["patch", "diff"].contains(&extension(path).as_str())
+}
+
 pub(super) fn is_dot_file_or_bare(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     path.extension().is_none() || name.as_encoded_bytes().starts_with(b".")
@@ -64,6 +78,10 @@ pub fn looks_temporary(path: &Path) -> bool {
     let capitals = last_part.bytes().skip(1).filter(u8::is_ascii_uppercase).count();
     let is_random = has_digit || (capitals > 1 && capitals + 1 < last_part.len());
     let is_made_up = match path.extension() {
+        // One long extension in lower case is a real one, such as `ps1xml` or a date.
+        Some(_) if capitals == 0 && name.matches('.').count() == 1 && !name.contains("tmp") => {
+            false
+        }
         Some(_) => is_random && (last_part.len() >= 6 || name.contains(".tmp")),
         // Those of sed, of mkstemp's usual templates, and of perl.
         None => {

@@ -93,8 +93,11 @@ impl Project {
             return matches!(self.plan(path, base, written), Plan::AsWritten);
         }
         let start = &written[..written.len().min(detect::HEAD_LEN)];
-        let may_yet_declare =
-            start.len() < detect::HEAD_LEN && MAY_DECLARE.contains(&names::kind(path).as_str());
+        // Any script can have a `coding:` comment as its second line.
+        let starts_script =
+            start.starts_with(b"#!") && memchr::memchr_iter(b'\n', start).count() < 2;
+        let may_yet_declare = start.len() < detect::HEAD_LEN
+            && (starts_script || MAY_DECLARE.contains(&names::kind(path).as_str()));
         !may_yet_declare
             && matches!(
                 self.plan(path, base, &[start, "\u{E9}".as_bytes()].concat()),
@@ -192,9 +195,11 @@ impl Choice<'_> {
 
     /// What to read `written` as, when it keeps its own encoding and only its endings may change.
     fn charset_as_written(&self) -> Charset {
-        let detected = is_not_utf8(self.written)
-            .then(|| detect::detect(self.written, &Hints::default()).charset);
-        let legacy = detected.flatten().filter(|charset| charset.encoding.is_legacy());
+        let detected =
+            is_not_utf8(self.written).then(|| detect::detect(self.written, &Hints::default()));
+        // A few bytes of data can be read as some encoding, and must not be remembered as that.
+        let detected = detected.filter(|found| found.sure || !detect::may_be_data(self.written));
+        let legacy = detected.and_then(|found| found.charset).filter(|c| c.encoding.is_legacy());
         legacy
             .filter(|_| !self.is_exempt() && !names::looks_temporary(self.path))
             .unwrap_or(Encoding::Utf8.into())

@@ -17,6 +17,8 @@ pub struct Edit<'a> {
     file: Option<(File, Stamp)>,
     content: Option<Content>,
     base: Option<Arc<Document>>,
+    /// How the file is read when nobody names an encoding.
+    detected: Option<Charset>,
 }
 
 impl Project {
@@ -27,7 +29,8 @@ impl Project {
         read_as: Option<Encoding>,
     ) -> Result<Edit<'a>, Error> {
         self.check_config_of(path)?;
-        let mut edit = Edit { project: self, path, file: None, content: None, base: None };
+        let mut edit =
+            Edit { project: self, path, file: None, content: None, base: None, detected: None };
         let mut read = || -> io::Result<()> {
             let (file, stamp) = match self.open_regular(path, Access::ReadWrite) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
@@ -35,6 +38,7 @@ impl Project {
             };
             match self.read_open(path, &file, stamp.size)? {
                 Content::Text(text) => {
+                    edit.detected = Some(text.charset);
                     edit.base = Some(Arc::new(text.read_as(read_as).into_document()))
                 }
                 other => edit.content = Some(other),
@@ -84,8 +88,22 @@ impl Edit<'_> {
             Document::new(Charset { bom, ..Encoding::Utf8.into() }, text.into())
         });
         let bytes = document.stored();
+        // An edit of ASCII alone does not bear out the encoding that the file was read as.
+        let has_same_letters = |old: &Document| {
+            let is_high = |byte: &&u8| !byte.is_ascii();
+            !old.charset().encoding.is_wide()
+                && old.stored().iter().filter(is_high).eq(bytes.iter().filter(is_high))
+        };
+        let charset = match (self.detected, self.document()) {
+            (Some(detected), Some(old))
+                if convert_to.is_none() && detected != old.charset() && has_same_letters(old) =>
+            {
+                detected
+            }
+            _ => document.charset(),
+        };
         // First, or a mount could read the new bytes before it is told how.
-        let remembered = project.remember_ahead(path, bytes, document.charset());
+        let remembered = project.remember_ahead(path, bytes, charset);
         self.write(bytes).inspect_err(|_| remembered.revert())?;
         Ok(document)
     }

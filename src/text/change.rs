@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::align::common_ends;
 use super::odd_bytes::{self, Odd, Spare};
 use super::origins::{self, Hunk, Origin};
 use super::{Charset, Encoding, Line};
@@ -20,6 +21,13 @@ pub(super) struct Change<'a> {
     old_odds: HashMap<usize, Vec<Odd<'a>>>,
 }
 
+/// Odd sequences of the old line `from` that are known to be on the new line `to`.
+struct Pinned<'a> {
+    from: usize,
+    to: usize,
+    odds: Vec<Odd<'a>>,
+}
+
 impl<'a> Change<'a> {
     pub fn new(charset: Charset, old: Vec<(&'a str, Line<'a>)>, new: Vec<&'a str>) -> Self {
         let (origins, mut hunks) = origins::trace(old.iter().map(|old| old.0), &new);
@@ -27,11 +35,14 @@ impl<'a> Change<'a> {
         let (odds, old_odds) = Default::default();
         let mut change = Self { charset, old, new, origins, removed, odds, old_odds };
         let odd_characters = change.find_odds();
+        let mut pinned = Vec::new();
         if !odd_characters.is_empty() {
+            pinned.extend(hunks.iter().filter_map(|hunk| change.pin_ends(hunk)).flatten());
             change.pair_odd_lines(&odd_characters, &mut hunks);
         }
         hunks.iter().for_each(|hunk| change.pair_rest(hunk));
         if !odd_characters.is_empty() {
+            pinned.into_iter().for_each(|pinned| change.place(pinned));
             hunks.iter().for_each(|hunk| change.hand_out_spares(hunk));
         }
         change
@@ -62,6 +73,44 @@ impl<'a> Change<'a> {
             self.old_odds = all.filter(|(_, odds)| !odds.is_empty()).collect();
         }
         characters
+    }
+
+    /// Where an edit splits or joins lines, what stands before it and after it is unchanged, though
+    /// no one line holds both. None if a single line explains as much.
+    fn pin_ends(&mut self, hunk: &Hunk) -> Option<[Pinned<'a>; 2]> {
+        let first = (*hunk.removed.first()?, *hunk.added.first()?);
+        let last = (*hunk.removed.last()?, *hunk.added.last()?);
+        let bytes =
+            |(from, to): (usize, usize)| (self.old[from].0.as_bytes(), self.new[to].as_bytes());
+        let [in_first, in_last] = [first, last].map(bytes).map(|(old, new)| common_ends(old, new));
+        let (prefix, (old, new)) = (in_first.0, bytes(last));
+        let room = |line: &[u8], is_first: bool| line.len() - if is_first { prefix } else { 0 };
+        let room = room(old, first.0 == last.0).min(room(new, first.1 == last.1));
+        let backwards = old.iter().rev().zip(new.iter().rev()).take(room);
+        let suffix = backwards.take_while(|(a, b)| a == b).count();
+        if prefix + suffix <= (in_first.0 + in_first.1).max(in_last.0 + in_last.1) {
+            return None;
+        }
+        let mut take = |(from, to): (usize, usize), is_within: &dyn Fn(&Odd<'a>) -> bool| {
+            let odds = self.old_odds.get_mut(&from).into_iter();
+            let odds = odds.flat_map(|odds| odds.extract_if(.., |odd| is_within(odd))).collect();
+            Pinned { from, to, odds }
+        };
+        let before = take(first, &|odd| odd.at + odd.text.len() <= prefix);
+        let mut after = take(last, &|odd| odd.at >= old.len() - suffix);
+        after.odds.iter_mut().for_each(|odd| odd.at = new.len() - (old.len() - odd.at));
+        Some([before, after])
+    }
+
+    fn place(&mut self, Pinned { from, to, mut odds }: Pinned<'a>) {
+        if !odds.is_empty()
+            && self.encoding_after(Some(self.old[from].1)) == self.encoding_after(self.source(to))
+        {
+            odds.extend(self.odds.remove(&to).unwrap_or_default());
+            odds.sort_by_key(|odd| odd.at);
+            odds.dedup_by_key(|odd| odd.at);
+            self.odds.insert(to, odds);
+        }
     }
 
     /// A line with odd bytes is looked for everywhere, since it may have moved as well as changed.

@@ -4,8 +4,10 @@ use imara_diff::InternedInput;
 
 use super::align::{align, common_ends};
 
-/// Above this many pairs, the lines of a hunk are paired by position, not by likeness.
+/// Above this many pairs, lines are not each compared with every other.
 const MOST_PAIRS: usize = 64 * 1024;
+/// How many lines of each side are then compared at a time.
+const WINDOW: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
@@ -80,9 +82,47 @@ pub(super) fn trace<'a>(
 
 /// Pairs `old` with `new` lines, in order, so that the pairs are most alike.
 pub(super) fn pair_in_order(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
-    if old.len() * new.len() > MOST_PAIRS {
-        return (0..old.len().min(new.len())).map(|index| (index, index)).collect();
+    if old.len() * new.len() <= MOST_PAIRS {
+        return pair_exactly(old, new);
     }
+    // A long change is mostly a formatter's, which leaves the same lines but for their spaces.
+    let unspaced = |line: &&str| line.bytes().filter(|byte| !b" \t".contains(byte)).collect();
+    let mut input = InternedInput::<Vec<u8>>::default();
+    input.update_before(old.iter().map(unspaced));
+    input.update_after(new.iter().map(unspaced));
+    let origins = align(&input.before, &input.after, input.interner.num_tokens());
+    let anchors = origins.iter().enumerate().filter_map(|(to, from)| Some(((*from)? as usize, to)));
+    let (mut pairs, mut start) = (Vec::new(), (0, 0));
+    for end in anchors.chain([(old.len(), new.len())]) {
+        pair_by_windows(&old[..end.0], &new[..end.1], start, &mut pairs);
+        pairs.extend((end.0 < old.len()).then_some(end));
+        start = (end.0 + 1, end.1 + 1);
+    }
+    pairs
+}
+
+/// Pairs the lines from `start` on. Only a window's first half is trusted: its end forces pairs.
+fn pair_by_windows(
+    old: &[&str],
+    new: &[&str],
+    mut start: (usize, usize),
+    pairs: &mut Vec<(usize, usize)>,
+) {
+    while start.0 < old.len() && start.1 < new.len() {
+        let (old, new) = (&old[start.0..], &new[start.1..]);
+        let is_last = old.len().min(new.len()) <= WINDOW;
+        let len = if is_last { WINDOW * WINDOW } else { WINDOW };
+        let mut found = pair_exactly(&old[..old.len().min(len)], &new[..new.len().min(len)]);
+        found.truncate(if is_last { WINDOW } else { WINDOW / 2 });
+        pairs.extend(found.iter().map(|&(from, to)| (start.0 + from, start.1 + to)));
+        start = match pairs.last() {
+            Some(&(from, to)) if !is_last => (from + 1, to + 1),
+            _ => return,
+        };
+    }
+}
+
+fn pair_exactly(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
     let width = new.len() + 1;
     let mut best = vec![0; (old.len() + 1) * width];
     for i in (0..old.len()).rev() {

@@ -9,6 +9,7 @@ use foldhash::HashSet;
 use memchr::memrchr;
 
 use super::refusal::line_after;
+use super::written::{added_to, decode_legacy, open_line};
 use super::{Cause, Document, Encoding, Lines, Refusal, plausibility};
 
 #[derive(Default)]
@@ -19,6 +20,7 @@ pub struct Screen {
     saw_legacy: bool,
     base_characters: OnceCell<HashSet<char>>,
     base_lines: OnceCell<HashSet<Box<[u8]>>>,
+    open_line_len: OnceCell<usize>,
 }
 
 impl Screen {
@@ -42,7 +44,9 @@ impl Screen {
             }
         };
         if self.saw_legacy {
-            return self.check_lines(base, text, fresh).and_then(|()| check_last_line(base, text));
+            return self
+                .check_lines(base, text, fresh)
+                .and_then(|()| self.check_last_line(base, text));
         }
         let charset = base.charset();
         // In a mixed file, what a line can hold depends on the line that it replaces.
@@ -85,44 +89,51 @@ impl Screen {
         let charset = base.charset();
         for (index, line) in Lines::new(Encoding::Utf8, &text[start..=fresh + last_lf]).enumerate()
         {
-            let Err(error) = std::str::from_utf8(line.content) else { continue };
+            if std::str::from_utf8(line.content).is_ok() {
+                continue;
+            }
             let stored_lines = || {
                 (self.base_lines).get_or_init(|| base.lines().map(|l| l.1.content.into()).collect())
             };
-            if charset.legacy().and_then(|legacy| legacy.decode_strictly(line.content)).is_none()
+            if let Err(cause) = decode_legacy(base, self.written_part(base, line.content))
                 && !stored_lines().contains(line.content)
             {
-                let cause = Cause::InvalidBytes(line.content[error.valid_up_to()]);
                 let line = line_after(&text[..start]) + index;
                 return Err(Refusal { line, cause, encoding: charset.encoding });
             }
         }
         Ok(())
     }
-}
 
-/// Checks that the line being written can still become valid in some encoding.
-fn check_last_line(base: &Document, text: &[u8]) -> Result<(), Refusal> {
-    // A longer one would be looked at again with every write.
-    const LONGEST: usize = 4096;
-    let near_end = text.len().saturating_sub(LONGEST);
-    let Some(start) = memrchr(b'\n', &text[near_end..])
-        .map(|lf| near_end + lf + 1)
-        .or((near_end == 0).then_some(0))
-    else {
-        return Ok(());
-    };
-    let (line, charset) = (&text[start..], base.charset());
-    let error = std::str::from_utf8(line).err().filter(|error| error.error_len().is_some());
-    match error {
-        Some(error)
-            if !charset.legacy().is_some_and(|legacy| legacy.could_start(line))
-                && memchr::memmem::find(base.stored(), line).is_none() =>
-        {
-            let cause = Cause::InvalidBytes(line[error.valid_up_to()]);
-            Err(Refusal { line: line_after(text), cause, encoding: charset.encoding })
+    /// `line` without the old last line that it was appended to.
+    fn written_part<'a>(&self, base: &Document, line: &'a [u8]) -> &'a [u8] {
+        let len = *self.open_line_len.get_or_init(|| open_line(base).len());
+        added_to(&base.view()[base.view().len() - len..], line).unwrap_or(line)
+    }
+
+    /// Checks that the line being written can still become valid in some encoding.
+    fn check_last_line(&self, base: &Document, text: &[u8]) -> Result<(), Refusal> {
+        // A longer one would be looked at again with every write.
+        const LONGEST: usize = 4096;
+        let near_end = text.len().saturating_sub(LONGEST);
+        let Some(start) = memrchr(b'\n', &text[near_end..])
+            .map(|lf| near_end + lf + 1)
+            .or((near_end == 0).then_some(0))
+        else {
+            return Ok(());
+        };
+        let (line, charset) = (self.written_part(base, &text[start..]), base.charset());
+        let error = std::str::from_utf8(line).err().filter(|error| error.error_len().is_some());
+        match error {
+            Some(error)
+                if !charset.legacy().is_some_and(|legacy| legacy.could_start(line))
+                    && memchr::memmem::find(base.stored(), line).is_none() =>
+            {
+                let cause = Cause::InvalidBytes(line[error.valid_up_to()]);
+                Err(Refusal { line: line_after(text), cause, encoding: charset.encoding })
+            }
+            _ => Ok(()),
         }
-        _ => Ok(()),
     }
 }
 

@@ -97,7 +97,7 @@ fn splice(
 
     let new_text = &new_view[head..new_view.len() - tail];
     let change = Change::new(charset, old, split_view(new_text).collect());
-    let removed = Removed::new(change.removed.iter().map(|&index| change.old[index].0));
+    let mut removed = Removed::new(change.removed.iter().map(|&index| change.old[index].0));
 
     // At the top, a new line ends like the first one after it, or like those it replaces.
     let neighbours = (line_before.into_iter())
@@ -114,18 +114,17 @@ fn splice(
         let encoding = change.encoding_after(source);
         if let (Origin::Kept(_), Some(line)) = (origin, source) {
             stored.extend_from_slice(line.content);
-        } else if let Some(bytes) = written.stored_form.get(text) {
-            stored.extend_from_slice(bytes);
         } else {
             let (start, line) = (stored.len(), first_line + index);
-
-            change
-                .encode(index, encoding, &mut stored)
-                .map_err(|character| Refusal::of_character(line, character, encoding))?;
+            match written.stored_form.get(text) {
+                Some(bytes) => stored.extend_from_slice(bytes),
+                None => (change.encode(index, encoding, &mut stored))
+                    .map_err(|character| Refusal::of_character(line, character, encoding))?,
+            }
             if let Some(first) = text.chars().find(|c| !c.is_ascii())
-                && encoding.is_legacy()
+                && let Some(encoding) = charset.legacy()
                 && stored[start..] != *text.as_bytes()
-                && removed.is_garbled_as(&stored[start..])
+                && removed.is_garbled_as(text, &stored[start..])
             {
                 return Err(Refusal { line, cause: Cause::Mojibake(first), encoding });
             }

@@ -32,36 +32,40 @@ impl<'a> Written<'a> {
         }
 
         let view_lines = LazyCell::new(|| split_view(base.view()).collect::<HashSet<&str>>());
-        let legacy = base.charset().legacy();
+        let (legacy, open_line) = (base.charset().legacy(), open_line(base));
         let mut text = String::with_capacity(bytes.len());
         for (index, line) in Lines::new(Encoding::Utf8, bytes).enumerate() {
-            let as_stored = || {
-                let known = stored_lines.get(line.content).map(|&shown| shown.to_owned());
-                known.or_else(|| legacy?.decode_strictly(line.content))
+            let (content, start) = (line.content, text.len());
+            let is_among_legacy = |valid: &str| {
+                utf8.is_none()
+                    && legacy.is_some_and(|legacy| !is_surely_utf8(valid, legacy))
+                    && decode_legacy(base, content).is_ok()
             };
-            let reading = match std::str::from_utf8(line.content) {
-                Ok(valid) if valid.is_ascii() || view_lines.contains(valid) => Cow::Borrowed(valid),
-                Ok(valid) => {
-                    let is_among_legacy =
-                        || utf8.is_none() && legacy.is_some_and(|e| !is_surely_utf8(valid, e));
-                    let is_stored_form =
-                        stored_lines.contains_key(line.content) || is_among_legacy();
-                    is_stored_form
-                        .then(as_stored)
-                        .flatten()
-                        .map_or(Cow::Borrowed(valid), Cow::Owned)
-                }
-                Err(error) => Cow::Owned(as_stored().ok_or(Refusal {
+            let decode = |bytes: &[u8]| {
+                let encoding = base.charset().encoding;
+                decode_legacy(base, bytes).map_err(|cause| Refusal {
                     line: index + 1,
-                    cause: Cause::InvalidBytes(line.content[error.valid_up_to()]),
-                    encoding: base.charset().encoding,
-                })?),
+                    cause,
+                    encoding,
+                })
             };
-            text.push_str(&reading);
-            text.extend(line.ending.iter().copied().map(char::from));
-            if let Cow::Owned(reading) = reading {
-                stored_form.insert(reading, line.content);
+            match (std::str::from_utf8(content), stored_lines.get(content)) {
+                (Ok(valid), _) if valid.is_ascii() || view_lines.contains(valid) => {
+                    text.push_str(valid)
+                }
+                (Ok(valid), None) if !is_among_legacy(valid) => text.push_str(valid),
+                (Err(_), None) if let Some(added) = added_to(open_line, content) => {
+                    text.push_str(open_line);
+                    text.push_str(&decode(added)?);
+                }
+                (_, shown) => {
+                    text.push_str(
+                        &shown.map_or_else(|| decode(content), |&shown| Ok(shown.into()))?,
+                    );
+                    stored_form.insert(text[start..].into(), content);
+                }
             }
+            text.extend(line.ending.iter().copied().map(char::from));
         }
         Ok(Self { text: Cow::Owned(text), stored_form })
     }
@@ -72,6 +76,35 @@ impl<'a> Written<'a> {
             self.text = Cow::Owned(fold_endings(std::mem::take(&mut self.text).into_owned()));
         }
     }
+}
+
+/// The text of written bytes that are taken to be in the legacy encoding of `base`.
+pub(super) fn decode_legacy(base: &Document, bytes: &[u8]) -> Result<String, Cause> {
+    let legacy = base.charset().legacy();
+    let text = legacy.and_then(|legacy| legacy.decode_strictly(bytes)).ok_or_else(|| {
+        let first = bytes.utf8_chunks().find_map(|chunk| chunk.invalid().first().copied());
+        Cause::InvalidBytes(first.unwrap_or_default())
+    })?;
+    // GBK's decoder takes the four-byte codes of GB18030 too.
+    let may_be_wider = legacy == Some(Encoding::GBK)
+        && bytes.windows(2).any(|pair| !pair[0].is_ascii() && pair[1].is_ascii_digit());
+    let has_long_code = |character: &char| {
+        let mut code = Vec::new();
+        _ = Encoding::GB18030.encode(character.encode_utf8(&mut [0; 4]), &mut code);
+        code.len() == 4
+    };
+    let wider = may_be_wider.then(|| text.chars().filter(|c| !c.is_ascii()).find(has_long_code));
+    wider.flatten().map_or(Ok(text), |character| Err(Cause::Unmappable(character)))
+}
+
+/// The last line of the view, if it has no ending and is not ASCII. Otherwise nothing.
+pub(super) fn open_line(base: &Document) -> &str {
+    base.view().rsplit('\n').next().filter(|line| !line.is_ascii()).unwrap_or_default()
+}
+
+/// What has been appended to `open_line`, if `line` is that one. Unlike it, that may be legacy text.
+pub(super) fn added_to<'a>(open_line: &str, line: &'a [u8]) -> Option<&'a [u8]> {
+    line.strip_prefix(open_line.as_bytes()).filter(|_| !open_line.is_empty())
 }
 
 /// Whether a look at the changed lines alone shows that no line arrived in stored form.

@@ -122,3 +122,84 @@ fn a_path_keeps_its_format_when_its_directory_is_renamed_away() {
         assert_eq!(files.scratch().stored(name), crlf(&traditional.repeat(2), "big5"), "{name}");
     }
 }
+
+#[test]
+fn data_that_is_appended_in_short_records_is_stored_as_written() {
+    let files = Bare::new(Scratch::new());
+    let records: Vec<[u8; 8]> = (1..=60).map(|n| f64::from(n).sin().to_le_bytes()).collect();
+    for first in 0..40 {
+        let (name, records) = (format!("r{first}.bin"), &records[first..first + 20]);
+        for (count, record) in records.iter().enumerate() {
+            files.append(&name, record).unwrap();
+            assert_eq!(files.read(&name).unwrap(), records[..=count].as_flattened(), "{name}");
+        }
+        assert_eq!(files.scratch().stored(&name), records.as_flattened());
+    }
+}
+
+#[test]
+fn a_new_log_patch_or_data_file_takes_additions_as_written() {
+    let files = Bare::new(Scratch::new());
+    let patch = b"diff --git a/a b/a\n@@ -1 +1 @@\n-\xCE\xC2\xB6\xC8\r\n+b\r\n";
+    let cases: [(&str, [&[u8]; 2]); 5] = [
+        ("progress.log", [b"1%\r", b"done\nnext\n"]),
+        ("cut.log", [b"\xE6\xB8\xA9 \xE5\xBA", b"\xA6\n"]),
+        ("two.patch", [patch, patch]),
+        ("logo.png", [b"\x89PNG\r\n\x1A\n", b"\0\0\0\rIHDR\xFF\xFE\x81\n"]),
+        ("records.xyz", [b"\xEE\r\t\x8FT\xED\xEA?", b"\xC3\xA9\n\xFF\0"]),
+    ];
+    for (name, parts) in cases {
+        parts.iter().for_each(|part| files.append(name, part).unwrap());
+        assert_eq!(files.scratch().stored(name), parts.concat(), "{name}");
+    }
+    files.scratch().put("progress.log", gbk(TEXT));
+    files.append("progress.log", EDITED).unwrap();
+    assert_eq!(files.scratch().stored("progress.log"), [gbk(TEXT), gbk(EDITED)].concat());
+}
+
+#[test]
+fn a_write_that_cuts_an_old_character_fails_by_its_close() {
+    let files = Bare::new(Scratch::new());
+    let write =
+        |file: &_| files.write(file, TEXT.find(|c: char| !c.is_ascii()).unwrap() as u64, b"X");
+    assert_eq!(files.with("a.cpp", How::Update, write), Err(Failure::Refused));
+    assert_eq!(files.scratch().stored("a.cpp"), gbk(TEXT));
+}
+
+#[test]
+fn a_temporary_file_can_be_edited_before_it_is_renamed() {
+    let files = Bare::new(Scratch::new());
+    files.save("a.cpp.tmp", "int a;\n").unwrap();
+    files.save("sedAb12Cd", EDITED).unwrap();
+    files.rename("sedAb12Cd", "a.cpp.tmp").unwrap();
+    files.rename("a.cpp.tmp", "a.cpp").unwrap();
+    assert_eq!(files.scratch().stored("a.cpp"), gbk(EDITED));
+}
+
+#[test]
+fn a_coding_line_counts_when_the_first_line_is_written_apart() {
+    let (files, first, rest) =
+        (Bare::new(Scratch::new()), "#!/usr/bin/python\n", "# coding: gbk\n# 温\n");
+    let save = files.with("tool", How::Replace, |file| {
+        files.write(file, 0, first.as_bytes())?;
+        files.write(file, first.len() as u64, rest.as_bytes())
+    });
+    let expected = [first.as_bytes(), b"# coding: gbk\n# \xCE\xC2\n"].concat();
+    assert_eq!((save, files.scratch().stored("tool")), (Ok(()), expected));
+}
+
+#[test]
+fn a_long_extension_with_a_digit_is_no_temporary_name() {
+    let files = Bare::new(Scratch::new());
+    files.scratch().put("old.ps1xml", gbk(TEXT));
+    files.save("new.ps1xml", EDITED).unwrap();
+    assert_eq!(files.scratch().stored("new.ps1xml"), gbk(EDITED));
+}
+
+#[test]
+fn a_copy_of_an_untranslated_file_keeps_its_bytes() {
+    let (files, text) = (Bare::new(Scratch::new()), format!("{TEXT}// ✅\n"));
+    files.scratch().put("node_modules/lib.cpp", &text);
+    files.save("lib.cpp", files.view("node_modules/lib.cpp")).unwrap();
+    assert_eq!(files.scratch().stored("lib.cpp"), text.as_bytes());
+}

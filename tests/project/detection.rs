@@ -51,3 +51,15 @@ fn an_outside_conversion_overrules_what_was_remembered() {
     sample.write("src/a.cpp", TEXT);
     assert_eq!(read(&sample.open(), "src/a.cpp"), ("utf-8".into(), TEXT.into()));
 }
+
+#[test]
+fn an_edit_of_ascii_under_a_wrong_encoding_leaves_the_file_its_own() {
+    let (sample, path) = (Sample::empty(), std::path::Path::new("a.c"));
+    sample.write(path, crlf("// 温度超过上限就报警\nint limit = 80;\n", "gbk"));
+    let project = sample.open();
+    let edit = project.edit(path, Some("latin1".parse().unwrap())).unwrap();
+    let text = edit.document().unwrap().view().replace("80", "81");
+    edit.save(&text, None).unwrap();
+    let again = project.edit(path, None).unwrap();
+    assert_eq!(again.document().unwrap().view(), "// 温度超过上限就报警\nint limit = 81;\n");
+}

@@ -154,3 +154,77 @@ fn long_inputs_with_mixed_endings_stay_exact() {
     let expected = format!("top\n{stored}end\n");
     assert!(edit(Encoding::GBK, stored.as_bytes(), written).unwrap() == expected.as_bytes());
 }
+
+#[test]
+fn legacy_text_can_be_appended_to_a_last_line_with_no_ending() {
+    for old in ["// 温度", "// 温度计"] {
+        let written = [old.as_bytes(), &gbk("上限\n")].concat();
+        let base = Document::new(Encoding::GBK.into(), gbk(old));
+        assert_eq!(Screen::default().check(&base, &written, old.len()), Ok(()));
+        assert_eq!(edit(Encoding::GBK, &gbk(old), written), Ok(gbk(&format!("{old}上限\r\n"))));
+    }
+}
+
+#[test]
+fn a_line_of_the_view_never_passes_for_legacy_text() {
+    let old = "// 计算楼层净高\n";
+    let cut = [&old.as_bytes()[..11], b"\n"].concat();
+    let joined = [&gbk("上限"), "// 计算楼层\n".as_bytes()].concat();
+    for written in [cut, joined] {
+        let refusal = edit(Encoding::GBK, &gbk(old), written).unwrap_err();
+        assert!(matches!(refusal.cause, Cause::Mojibake(_)), "{refusal}");
+    }
+}
+
+#[test]
+fn mojibake_is_refused_whatever_the_misreading_dropped() {
+    for (encoding, line) in [
+        (Encoding::GBK, "// 一个用于计算温度的函数\n"),
+        (Encoding::GBK, "// 从 flash 读取配置\n"),
+        (Encoding::BIG5, "// 讀取溫度感測器的數值，並且顯示在畫面上\n"),
+        (Encoding::EUC_KR, "// 온도 센서의 값을 읽어서 화면에 표시합니다\n"),
+        (Encoding::EUC_JP, "// 温度センサーの値を読み込んで、画面に表示します\n"),
+        (Encoding::WINDOWS_1252, "// café\n"),
+    ] {
+        let (mut stored, mut misread) = (Vec::new(), String::new());
+        encoding.encode(line, &mut stored).unwrap();
+        encoding.decode(line.as_bytes(), &mut misread);
+        misread.retain(|character| encoding.holds(character));
+        let refusal = edit(encoding, &stored, &misread).expect_err(&misread);
+        assert!(matches!(refusal.cause, Cause::Mojibake(_)), "{refusal}");
+    }
+    let quoted = "// 温度 is misread as 娓╁害\n";
+    assert_eq!(edit(Encoding::GBK, &gbk("// 温度\n"), quoted), Ok(gbk(quoted)));
+}
+
+#[test]
+fn text_in_stored_form_does_not_widen_gbk() {
+    let written = [&gbk("温度1")[..], b"\x94\x39\xFC\x36\n"].concat();
+    let refusal = edit(Encoding::GBK, b"a\n", &written).unwrap_err();
+    assert_eq!(refusal.cause, Cause::Unmappable('😀'));
+    assert_eq!(edit(Encoding::GB18030, b"a\n", &written), Ok(written));
+    assert_eq!(edit(Encoding::GBK, b"a\n", gbk("温度1\n")), Ok(gbk("温度1\n")));
+}
+
+#[test]
+fn each_of_many_changed_lines_keeps_its_ending() {
+    let lines = |start: &str, is_stored: bool| -> String {
+        let ending = |n: usize| if is_stored && n % 3 != 1 { "\r\n" } else { "\n" };
+        (0..2000).map(|n| format!("{start} = f({n}, {});{}", n * 7, ending(n))).collect()
+    };
+    for (start, inserted) in [("\t old", 1), ("\t old", 100), ("new", 1), ("new", 10)] {
+        let written = "{\n".repeat(inserted) + &lines(start, false);
+        let expected = "{\r\n".repeat(inserted) + &lines(start, true);
+        let stored = edit(Encoding::GBK, lines("old", true).as_bytes(), written).unwrap();
+        assert!(stored == expected.as_bytes(), "{start:?} after {inserted} lines");
+    }
+}
+
+#[test]
+fn splitting_or_joining_lines_keeps_the_bytes_around_the_edit() {
+    let sjis = |stored, written| edit(Encoding::SHIFT_JIS, stored, written).unwrap();
+    let split = sjis(b"a \xFD \xFE mid \xFF z\r\n", "a \u{FFFD} \n\u{FFFD} z\n");
+    assert_eq!(split, b"a \xFD \r\n\xFF z\r\n");
+    let joined = sjis(b"a \xFD \xFE\r\n\xFE mid \xFF z\r\n", "a \u{FFFD}+\u{FFFD} z\n");
+    assert_eq!(joined, b"a \xFD+\xFF z\r\n");
+}
