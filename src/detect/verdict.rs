@@ -58,7 +58,10 @@ fn is_borne_out(ranking: &Ranking, declared: Encoding) -> bool {
     // Templates and editors declare these two whatever the file holds.
     let is_boilerplate = declared == Encoding::Utf8 || declared == Encoding::WINDOWS_1252;
     let tolerance = if is_boilerplate { 5.0 } else { 14.0 };
-    let behind = |reading: Reading| reading.cost + reading.prior.min(0.0) - ranking.best().total();
+    // Against a declaration, valid UTF-8 has no head start.
+    let best = ranking.best();
+    let to_beat = if is_boilerplate { best.total() } else { best.cost + best.prior.max(0.0) };
+    let behind = |reading: Reading| reading.cost + reading.prior.min(0.0) - to_beat;
     ranking.find(gb18030::narrow(declared)).is_some_and(|reading| behind(reading) <= tolerance)
 }
 

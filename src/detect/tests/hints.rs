@@ -107,3 +107,22 @@ fn a_toss_up_is_doubtful() {
     assert!(detect(b"// \xE0\xE1\n", &Hints::default()).doubtful);
     assert!(!among("gbk", &encoded("// 温度\n", "gbk")).doubtful);
 }
+
+#[test]
+fn one_han_character_is_no_stray_letter() {
+    for character in "小没女注圆木效未".chars() {
+        let stored = encoded(&format!("int a; // {character}\n"), "gbk");
+        assert!(str::from_utf8(&stored).is_ok());
+        assert_eq!(name(among("gbk", &stored)), "gbk", "{character}");
+    }
+    for text in ["é", "à la", "2π", "°", "Müller", "в начале"] {
+        assert_eq!(name(among("gbk", format!("// {text}\n").as_bytes())), "utf-8", "{text}");
+    }
+}
+
+#[test]
+fn a_declaration_settles_a_character_that_is_valid_utf8() {
+    for text in ["# coding: gbk\ns = '毛'\n", "<?xml version='1.0' encoding='gbk'?><a>漏</a>\n"] {
+        assert_eq!(alone(&encoded(text, "gbk")), "gbk", "{text}");
+    }
+}

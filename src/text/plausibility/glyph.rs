@@ -176,7 +176,7 @@ fn symbol(character: char, wide: bool) -> (Kind, Bits) {
         '½' | '¼' | '¾' | '¢' | '¶' | '÷' | '¬' | '¦' | '¹' | '¤' | '¨' | '¯' => {
             (LOOSE, 9.0)
         }
-        '\u{2B0}'..='\u{7FF}' => (LOOSE, 20.0),
+        '\u{2B0}'..='\u{7FF}' => (LOOSE, 24.0),
         '\u{2000}'..='\u{27BF}' | '\u{FE0F}' | '\u{FFFD}' | '\u{1F000}'..='\u{1FAFF}' => {
             (LOOSE, 11.0)
         }

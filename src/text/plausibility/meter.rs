@@ -15,6 +15,10 @@ const NEW_SCRIPT: Bits = 4.0;
 /// East Asian encodings hold Greek, Cyrillic and accented letters, but seldom use them.
 const BORROWED_LETTER: Bits = 6.0;
 const LONG_WORD: u32 = 14;
+/// A letter on its own, in a text with no word of such letters, is how one Han character misreads.
+const STRAY_LETTER: Bits = 13.0;
+/// Words, and the symbols of formulas.
+const STANDING_ALONE: &str = "àáåäçèéñóöøüÀÉαβγεθλμπρστφωΔΣΩ";
 
 #[derive(Clone, Copy)]
 struct Seen {
@@ -33,6 +37,9 @@ pub struct Meter {
     before_last: Seen,
     /// The number of non-ASCII characters in a row, up to `last`.
     run: u32,
+    has_stray_letter: bool,
+    /// Some word of several letters is not ASCII.
+    has_word: bool,
 }
 
 impl Meter {
@@ -48,6 +55,8 @@ impl Meter {
             last: start,
             before_last: start,
             run: 0,
+            has_stray_letter: false,
+            has_word: false,
         }
     }
 
@@ -74,7 +83,15 @@ impl Meter {
     }
 
     pub fn total(&self) -> Bits {
-        self.sum + self.latin.cost()
+        let is_stray = !self.has_word && (self.has_stray_letter || self.is_at_stray_letter());
+        self.sum + self.latin.cost() + if is_stray { STRAY_LETTER } else { 0.0 }
+    }
+
+    fn is_at_stray_letter(&self) -> bool {
+        let Seen { character, kind } = self.last;
+        matches!(kind, Kind::Letter(..))
+            && !character.is_ascii()
+            && !STANDING_ALONE.contains(character)
     }
 
     fn enter_letter(&mut self, letter: char, script: Script) -> Bits {
@@ -90,7 +107,17 @@ impl Meter {
     #[inline]
     fn advance(&mut self, next: Seen, cost: Bits) -> ControlFlow<()> {
         let is_ascii = next.character.is_ascii();
-        self.sum += cost + if is_ascii && self.run == 0 { 0.0 } else { self.step_to(next) };
+        self.sum += cost;
+        if !is_ascii || self.run > 0 {
+            self.sum += self.step_to(next);
+            if let (Kind::Letter(..), Kind::Letter(..) | Kind::Mark(_)) =
+                (self.last.kind, next.kind)
+            {
+                self.has_word = true;
+            } else if !self.has_word {
+                self.has_stray_letter |= self.is_at_stray_letter();
+            }
+        }
         self.run = if is_ascii { 0 } else { self.run.saturating_add(1) };
         self.before_last = std::mem::replace(&mut self.last, next);
         if self.sum > self.limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
