@@ -108,14 +108,14 @@ impl Callers {
             config: &project.config(Path::new("")),
             project_dirs: &self.project_dirs,
             is_view_patch: &|git, source| {
-                self.patches.is_view_patch(project, &self.project_dirs[1], git, source)
+                self.patches.is_view_patch(overlay, &self.project_dirs[1], git, source)
             },
         };
         let chain = [procfs::process(thread)].into_iter().chain(ancestors.take(MOST_ANCESTORS));
         Caller { process, role: programs::role_of(chain, &rules) }
     }
 
-    pub fn note_git_start(&self, thread: u32) {
-        self.patches.note_start(thread);
+    pub fn note_git_start(&self, overlay: &Overlay, thread: u32) {
+        self.patches.note_start(overlay.project(), thread);
     }
 }

@@ -69,7 +69,7 @@ impl Adapter {
         // Git opens this first, and then goes by what `stat` says.
         if path.ends_with("HEAD") && is_excluded(&path) {
             self.catch_up();
-            self.callers.note_git_start(thread);
+            self.callers.note_git_start(&self.overlay, thread);
         }
         let caller = self.callers.identify_at(&self.overlay, thread, &path);
         let mode = Mode {

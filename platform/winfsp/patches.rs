@@ -7,11 +7,9 @@ use super::adapter::Adapter;
 use super::callers::Known;
 use super::mountpoint::path_within;
 use crate::disk::Access;
-use crate::programs::{PatchSource, holds_patch_of_view};
+use crate::programs::{Patch, PatchSource};
 
 impl Adapter {
-    /// An agent's patch, unless it is seen to be otherwise. Applied to the wrong side, a patch of
-    /// stored bytes fails, whereas one in UTF-8 could succeed and mix two encodings.
     pub fn is_view_patch(&self, git: &Known, source: &PatchSource<'_>) -> bool {
         // Any question about its standard input could wait for git, which is waiting for the mount.
         let PatchSource::File { directory, path } = source else { return true };
@@ -19,7 +17,11 @@ impl Adapter {
         let parents = git.parent.as_ref().and_then(|parent| parent.running.current_dir());
         let starts = [parents.map(|dir| dir.join(directory)), git.running.current_dir()];
         let open = |start: std::path::PathBuf| self.open_unmounted(&start.join(path));
-        starts.into_iter().flatten().find_map(open).is_none_or(|patch| holds_patch_of_view(&patch))
+        let file = starts.into_iter().flatten().find_map(open);
+        let within =
+            |dir: std::path::PathBuf| self.places.iter().find_map(|place| path_within(&dir, place));
+        let top = git.running.current_dir().and_then(within).unwrap_or_default();
+        self.overlay.admit_patch(&file.map_or(Patch::UNSEEN, |file| Patch::in_file(&file)), &top)
     }
 
     /// Opens a path as git sees it, without entering the mount.

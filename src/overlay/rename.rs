@@ -102,7 +102,7 @@ impl Overlay {
         }
         renamed?;
         if node.kind == Kind::Directory && !is_respelled {
-            self.vanished.lock().remember_directory(&from, &to);
+            self.vanished.lock().remember_move(&from, &to);
         }
         remains.into_iter().for_each(|remains| self.remember(remains));
         self.project.notice_change(&from);

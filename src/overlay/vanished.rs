@@ -8,14 +8,15 @@ use super::Overlay;
 use super::byte_lru::ByteLru;
 use crate::detect;
 use crate::disk::{self, Access, Properties};
+use crate::programs::Patch;
 use crate::project::{Content, Loaded, load, looks_temporary};
 use crate::text::{Charset, Document, Ending};
 
 const CONTENT_BYTES: usize = 32 << 20;
 const LARGEST_SCRATCH: u64 = 1 << 20;
 const FORMAT_BYTES: usize = 32 << 20;
-const DIRECTORY_BYTES: usize = 4 << 20;
-/// How many renames of a directory, one after another, are followed.
+const MOVE_BYTES: usize = 4 << 20;
+/// How many moves, one after another, are followed.
 const MOST_HOPS: usize = 8;
 
 /// A file as it was.
@@ -58,8 +59,8 @@ pub(super) struct Vanished {
     contents: ByteLru<Box<[u8]>, Remains>,
     /// Of older ones, whose content has had to go.
     formats: ByteLru<Box<[u8]>, (Charset, Option<Ending>)>,
-    /// Where each directory that was renamed away went.
-    directories: ByteLru<Box<[u8]>, PathBuf>,
+    /// Where each directory that was renamed away went, and each file that a patch moves.
+    moves: ByteLru<Box<[u8]>, PathBuf>,
 }
 
 impl Default for Vanished {
@@ -67,7 +68,7 @@ impl Default for Vanished {
         Self {
             contents: ByteLru::new(CONTENT_BYTES),
             formats: ByteLru::new(FORMAT_BYTES),
-            directories: ByteLru::new(DIRECTORY_BYTES),
+            moves: ByteLru::new(MOVE_BYTES),
         }
     }
 }
@@ -83,17 +84,18 @@ impl Vanished {
         }
     }
 
-    pub fn remember_directory(&mut self, from: &Path, to: &Path) {
-        self.directories.put(key(from), to.into(), from.as_os_str().len() + to.as_os_str().len());
+    pub fn remember_move(&mut self, from: &Path, to: &Path) {
+        self.moves.put(key(from), to.into(), from.as_os_str().len() + to.as_os_str().len());
     }
 
-    /// Where a file at `path` went, if a directory above it was renamed.
+    /// Where a file at `path` went, if it or a directory above it was moved.
     fn carried_to(&mut self, path: &Path) -> Option<PathBuf> {
-        if self.directories.is_empty() {
+        if self.moves.is_empty() {
             return None;
         }
-        path.ancestors().skip(1).find_map(|dir| {
-            Some(self.directories.get(&key(dir))?.join(path.strip_prefix(dir).ok()?))
+        path.ancestors().find_map(|dir| {
+            let below = path.strip_prefix(dir).ok()?.components();
+            Some(self.moves.get(&key(dir))?.components().chain(below).collect())
         })
     }
 
@@ -106,6 +108,18 @@ impl Vanished {
 }
 
 impl Overlay {
+    /// Whether `patch`, about to be applied in the directory `top`, is to get the view. Git moves a
+    /// file by writing a new one, which is then to have the old one's format, in either direction.
+    pub fn admit_patch(&self, patch: &Patch, top: &Path) -> bool {
+        let Patch::OfView { moves } = patch else { return false };
+        let mut vanished = self.vanished.lock();
+        for (from, to) in moves {
+            vanished.remember_move(&top.join(from), &top.join(to));
+            vanished.remember_move(&top.join(to), &top.join(from));
+        }
+        true
+    }
+
     /// What is worth remembering of the file at `path`, which `remover` is about to take from it.
     pub(super) fn remains(&self, path: &Path, remover: Option<u32>) -> Option<Remains> {
         if looks_temporary(path) || self.project.is_untranslated(path) {
@@ -164,7 +178,7 @@ impl Overlay {
         self.recall_own(path).or_else(|| self.recall_carried(path))
     }
 
-    /// The file that left `path` with its directory, whether it is still there or has vanished too.
+    /// The file that was moved from `path`, whether it is still there or has vanished too.
     fn recall_carried(&self, path: &Path) -> Option<Recalled> {
         let next = |path: &Path| self.vanished.lock().carried_to(path);
         let places = std::iter::successors(next(path), |place| next(place)).take(MOST_HOPS);

@@ -1,13 +1,9 @@
 //! The two git commands that work on the view: `grep`, and `apply` with an agent's patch.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::path::PathBuf;
 
 use super::{Process, Rules};
-use crate::detect::{Hints, detect};
-use crate::disk;
-use crate::project::TEXT_LIMIT;
 
 /// Where `git apply` reads a patch from.
 #[derive(Debug, PartialEq, Eq)]
@@ -34,23 +30,6 @@ fn git_subcommand(process: &Process) -> Option<(&OsStr, &[OsString])> {
     let words = process.command_line().get(1..).filter(|_| is_git(process))?;
     let index = operands(words, &GIT_OPTIONS_WITH_VALUE).next()?;
     Some((&words[index], &words[index + 1..]))
-}
-
-pub fn holds_patch_of_view(file: &File) -> bool {
-    let len = file.metadata().map_or(0, |metadata| metadata.len().min(TEXT_LIMIT));
-    is_patch_of_view(&disk::read_range(file, 0, len as usize).unwrap_or_default())
-}
-
-/// Whether a patch has only what a view can: UTF-8, with no BOM and no CRLF.
-pub fn is_patch_of_view(patch: &[u8]) -> bool {
-    let has_bom = memchr::memmem::find(patch, b"\xEF\xBB\xBF").is_some();
-    // A few GBK characters are valid UTF-8 too.
-    let charset = detect(patch, &Hints::default()).charset;
-    charset.is_some_and(|charset| charset.encoding.is_utf8() && charset.mixed_with.is_none())
-        && simdutf8::basic::from_utf8(patch).is_ok()
-        && !has_bom
-        && memchr::memmem::find(patch, b"\r\n").is_none()
-        && memchr::memmem::find(patch, b"\nGIT binary patch\n").is_none()
 }
 
 /// Whether a process is a `git apply` that is going to read a patch from its standard input.

@@ -2,15 +2,15 @@
 
 mod git;
 mod list;
+mod patch;
 mod process;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-pub use git::{
-    PatchSource, applies_standard_input, holds_patch_of_view, is_patch_of_view, prints_stored_bytes,
-};
+pub use git::{PatchSource, applies_standard_input, prints_stored_bytes};
 use list::LIST;
+pub use patch::Patch;
 pub use process::Process;
 
 use crate::project::{Config, is_excluded};

@@ -125,3 +125,42 @@ fn git_mv_changes_no_bytes_even_of_a_new_file() {
         ""
     );
 }
+
+#[test]
+fn a_patch_that_renames_and_edits_a_file_keeps_its_format() {
+    let scratch = Scratch::new();
+    let text = format!("{TEXT}{}", "int same;\n".repeat(8));
+    scratch.put("modern.cpp", &text);
+    let script = "git init -q; git add -A; git commit -qm first; git mv modern.cpp 新.cpp
+        echo 'int added;' >> 新.cpp; git add -A; git diff --cached > ../p; git reset -q --hard";
+    shell(&scratch, &scratch.source, script);
+    let mount = Mounted::new(scratch);
+    mount.inside("cat ../p | git apply");
+    assert_eq!(mount.stored("新.cpp"), format!("{text}int added;\n").as_bytes());
+    mount.outside("utf8fs unmount ../mount; utf8fs mount . ../mount");
+    mount.inside("cd src; git -C .. apply -R ../p");
+    assert_eq!(mount.stored("modern.cpp"), text.as_bytes());
+}
+
+#[test]
+fn a_patch_is_found_through_links() {
+    let mount = Mounted::new(repository());
+    mount.outside(
+        "mkdir ../real; ln -s real ../alias; ln -s ../alias/p inner; ln -s mount/inner ../outer",
+    );
+    for path in ["../alias/p", "inner", "../outer"] {
+        mount.save("a.cpp", EDITED).unwrap();
+        mount.inside(&format!("git diff > ../real/p; git apply -R {path}"));
+        assert_eq!(mount.stored("a.cpp"), gbk(TEXT), "{path}");
+    }
+}
+
+#[test]
+fn a_readable_diff_applies_through_a_pipe() {
+    let mount = Mounted::new(repository());
+    mount.outside("utf8fs init claude --git-diff");
+    mount.save("a.cpp", EDITED).unwrap();
+    assert!(mount.inside("git diff").contains("新的默认值"));
+    mount.inside("git diff | git apply -R");
+    assert_eq!(mount.stored("a.cpp"), gbk(TEXT));
+}
