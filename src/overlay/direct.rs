@@ -7,9 +7,10 @@ use super::commit::Occasion;
 use super::facts::Facts;
 use super::node::{State, Writing};
 use super::{Node, Overlay, Result};
+use crate::detect::{self, Hints};
+use crate::disk;
 use crate::project::{SaveError, is_patch, looks_temporary};
 use crate::text::{Charset, Encoding};
-use crate::{detect, disk};
 
 /// Up to this size, UTF-8 that was written directly is checked for being misread later.
 const LARGEST_REMEMBERED: u64 = 1 << 20;
@@ -22,19 +23,30 @@ pub(super) struct Direct {
     /// Something was written that the view of a text file would show otherwise.
     has_unshown: bool,
     has_non_ascii: bool,
+    /// Its first NULs were those of a text, such as one in UTF-16.
+    has_text_with_nul: bool,
 }
 
 impl Direct {
-    pub const OPAQUE: Self = Self { is_opaque: true, has_unshown: false, has_non_ascii: false };
+    pub const OPAQUE: Self = Self {
+        is_opaque: true,
+        has_unshown: false,
+        has_non_ascii: false,
+        has_text_with_nul: false,
+    };
 
     /// Whether, as far as can be told, the view will be the same once the writers have gone.
     pub fn is_shown_as_written(self) -> bool {
-        self.is_opaque || !self.has_unshown
+        self.is_opaque || !(self.has_unshown || self.has_text_with_nul)
     }
 
     pub fn note(&mut self, written: &[u8]) {
         if !self.is_opaque {
-            self.is_opaque = memchr::memchr(0, written).is_some();
+            if !self.has_text_with_nul && memchr::memchr(0, written).is_some() {
+                let start = &written[..written.len().min(detect::HEAD_LEN)];
+                self.is_opaque = detect::detect(start, &Hints::default()).charset.is_none();
+                self.has_text_with_nul = !self.is_opaque;
+            }
             self.has_non_ascii |= !written.is_ascii();
             self.has_unshown |= memchr::memchr(b'\r', written).is_some()
                 || written.starts_with(Encoding::Utf8.bom())

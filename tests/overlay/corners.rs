@@ -203,3 +203,17 @@ fn a_copy_of_an_untranslated_file_keeps_its_bytes() {
     files.save("lib.cpp", files.view("node_modules/lib.cpp")).unwrap();
     assert_eq!(files.scratch().stored("lib.cpp"), text.as_bytes());
 }
+
+#[test]
+fn utf16_that_is_written_as_it_is_stored_is_never_taken_for_its_own_view() {
+    let files = Bare::new(Scratch::new());
+    for (stored, is_own_view) in
+        [(crlf(EDITED, "utf-16le"), false), (b"\x7FELF\0\0\0\x01".into(), true)]
+    {
+        let file = files.open("a.cpp", How::Replace).unwrap();
+        files.write(&file, 0, &stored).unwrap();
+        // Otherwise a reader that comes before the release would get the stored bytes.
+        assert_eq!(files.overlay.stat_open(&file.0).unwrap().is_same_for_all, is_own_view);
+        files.close(file).unwrap();
+    }
+}
