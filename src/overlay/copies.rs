@@ -45,13 +45,15 @@ impl Reads {
 }
 
 impl Overlay {
-    /// The file whose view the draft is.
+    /// The file whose view the draft is, if its own path has no format.
     pub(super) fn original_of(&self, draft: &Draft) -> Option<(Arc<Path>, Arc<Document>)> {
-        let fits = |read: &Read| read.view_len == draft.len() && read.view_len > 0;
+        let fits =
+            |read: &Read| draft.base.is_none() && read.view_len == draft.len() && read.view_len > 0;
         self.candidates(draft, fits).find(|(_, document)| document.view().as_bytes() == draft.text)
     }
 
     /// Whether the draft, of which `text[..checked]` has been compared before, may become a copy.
+    /// Over an old file, only one in the same charset counts, such as its backup.
     pub(super) fn is_copying(
         &self,
         draft: &mut Draft,
@@ -66,7 +68,10 @@ impl Overlay {
             |read: &Read| read.view_len >= draft.len() && !(only_translated && read.is_plain);
         let original = draft.copying.clone().filter(goes_on).or_else(|| {
             let mut documents = self.candidates(draft, fits).map(|(_, document)| document);
-            documents.find(|document| document.view().as_bytes().starts_with(&draft.text))
+            documents.find(|document| {
+                draft.base.as_ref().is_none_or(|base| base.charset() == document.charset())
+                    && document.view().as_bytes().starts_with(&draft.text)
+            })
         });
         draft.copying = original;
         draft.copying.is_some()

@@ -9,7 +9,7 @@ use super::node::{State, Writing};
 use super::{Node, Overlay, Result};
 use crate::detect::{self, Hints};
 use crate::disk;
-use crate::project::{SaveError, is_patch, looks_temporary};
+use crate::project::{SaveError, looks_temporary};
 use crate::text::{Charset, Encoding};
 
 /// Up to this size, UTF-8 that was written directly is checked for being misread later.
@@ -104,8 +104,7 @@ impl Overlay {
             let (text, path) = (draft.received(), node.path());
             direct.note(text);
             if text.len() as u64 == draft.len() {
-                state.is_stream =
-                    detect::may_be_data(text) || is_patch(&path) || self.project.is_scratch(&path);
+                state.is_stream = self.project.starts_stream(&path, text);
             }
         }
         direct.has_unshown |= state.shape().translation().is_some();

@@ -54,7 +54,7 @@ pub(super) struct Draft {
     pub undo: Undo,
     /// The file no longer has the bytes that `undo` would give it.
     pub needs_undo: bool,
-    /// The processes that may be copying a file into this new one.
+    /// The processes that may be copying a file into this one.
     pub copiers: Vec<u32>,
     /// The view of which `text` is so far the start.
     pub copying: Option<Arc<Document>>,

@@ -43,6 +43,7 @@ impl Overlay {
             Undo::Restore(Former { document: Arc::clone(&current), modified, properties: None });
         let is_empty = current.view().is_empty();
         let mut draft = Draft::new(text, Some(current), undo, state.outside_changes);
+        draft.copiers.extend((extent == Extent::Nothing).then_some(process));
         if is_empty {
             draft.base = state.opened()?.emptied.clone().or(draft.base);
             self.inherit_from_vanished(node, &mut draft, process);
@@ -64,9 +65,7 @@ impl Overlay {
         let mut draft = Draft::new(Vec::new(), None, Undo::Remove, state.outside_changes);
         (draft.is_partial, draft.needs_undo, draft.is_only_appended_to) = (false, true, true);
         self.inherit_from_vanished(node, &mut draft, handle.mode.process);
-        if draft.base.is_none() {
-            draft.copiers.push(handle.mode.process);
-        }
+        draft.copiers.push(handle.mode.process);
         state.temporary.iter_mut().for_each(|own| own.is_successor = draft.base.is_some());
         state.opened()?.writing = Writing::Draft(Box::new(draft));
         state.writer(handle.id)?.is_author = true;

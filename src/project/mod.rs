@@ -26,7 +26,7 @@ pub use config::{CONFIG_NAME, Config, ConfigError};
 pub use content::{Content, Evidence, Loaded, TEXT_LIMIT, Text, Why, load};
 pub use error::{Error, SaveError};
 pub use folders::affects_rules;
-pub use names::{is_excluded, is_own_temporary, is_patch, looks_temporary, may_be_temporary};
+pub use names::{is_excluded, is_own_temporary, looks_temporary, may_be_temporary};
 use parking_lot::Mutex;
 pub use plan::{Plan, looks_like_stored_patch};
 pub use report::Report;

@@ -61,7 +61,7 @@ pub(super) fn has_data_extension(path: &Path) -> bool {
     DATA_EXTENSIONS.contains(&extension(path).as_str())
 }
 
-pub fn is_patch(path: &Path) -> bool {
+pub(super) fn is_patch(path: &Path) -> bool {
     ["patch", "diff"].contains(&extension(path).as_str())
 }
 

@@ -105,10 +105,19 @@ impl Project {
             )
     }
 
+    /// Whether a file that is begun with `written`, and stored so, is a log, a patch or data.
+    pub fn starts_stream(&self, path: &Path, written: &[u8]) -> bool {
+        may_start_data(path, written) || names::is_patch(path) || self.is_scratch(path)
+    }
+
     /// Whether a file is a log or build output, which people watch while it is being written.
     pub fn is_scratch(&self, path: &Path) -> bool {
         names::extension(path) == "log" || self.rules(self.absolute(path)).is_git_ignored()
     }
+}
+
+fn may_start_data(path: &Path, written: &[u8]) -> bool {
+    detect::may_be_data(written) || (names::has_data_extension(path) && is_not_utf8(written))
 }
 
 /// Whether `written` is a patch of stored bytes, as version control prints one. Its mixed line
@@ -198,7 +207,8 @@ impl Choice<'_> {
         let detected =
             is_not_utf8(self.written).then(|| detect::detect(self.written, &Hints::default()));
         // A few bytes of data can be read as some encoding, and must not be remembered as that.
-        let detected = detected.filter(|found| found.sure || !detect::may_be_data(self.written));
+        let detected =
+            detected.filter(|found| found.sure || !may_start_data(self.path, self.written));
         let legacy = detected.and_then(|found| found.charset).filter(|c| c.encoding.is_legacy());
         legacy
             .filter(|_| !self.is_exempt() && !names::looks_temporary(self.path))

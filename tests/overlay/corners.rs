@@ -145,7 +145,7 @@ fn a_new_log_patch_or_data_file_takes_additions_as_written() {
         ("progress.log", [b"1%\r", b"done\nnext\n"]),
         ("cut.log", [b"\xE6\xB8\xA9 \xE5\xBA", b"\xA6\n"]),
         ("two.patch", [patch, patch]),
-        ("logo.png", [b"\x89PNG\r\n\x1A\n", b"\0\0\0\rIHDR\xFF\xFE\x81\n"]),
+        ("logo.png", [b"\x89PNG\r\n", b"\x1A\n\0\0\0\rIHDR\xFF\xFE\x81\n"]),
         ("records.xyz", [b"\xEE\r\t\x8FT\xED\xEA?", b"\xC3\xA9\n\xFF\0"]),
     ];
     for (name, parts) in cases {
@@ -216,4 +216,14 @@ fn utf16_that_is_written_as_it_is_stored_is_never_taken_for_its_own_view() {
         assert_eq!(files.overlay.stat_open(&file.0).unwrap().is_same_for_all, is_own_view);
         files.close(file).unwrap();
     }
+}
+
+#[test]
+fn a_backup_brings_back_a_damaged_line() {
+    let (files, damaged) = (Bare::new(Scratch::new()), [&gbk(TEXT)[..], b"// \xCE\r\n"].concat());
+    files.scratch().put("a.bak", &damaged);
+    files.save("a.cpp", files.view("a.bak")).unwrap();
+    assert_eq!(files.scratch().stored("a.cpp"), damaged);
+    files.scratch().put("modern.cpp", "// ✅\n");
+    assert_eq!(files.save("a.cpp", files.view("modern.cpp")), Err(Failure::Refused));
 }
