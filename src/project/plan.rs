@@ -179,9 +179,11 @@ impl Choice<'_> {
         {
             return Some(Charset { bom: true, ..Encoding::Utf8.into() });
         }
+        // An XML prolog that names no encoding stands for UTF-8.
+        let implied = self.written.starts_with(b"<?xml ").then_some(Encoding::Utf8);
         // In Markdown or a patch, it is only quoted.
-        let encoding =
-            detect::declaration(self.written).filter(|_| !names::has_utf8_extension(self.path))?;
+        let encoding = (detect::declaration(self.written).or(implied))
+            .filter(|_| !names::has_utf8_extension(self.path))?;
         let declared = Charset { bom: encoding.is_wide(), ..encoding.into() };
         Some(ruled.filter(|ruled| ruled.encoding == encoding).unwrap_or(declared))
     }

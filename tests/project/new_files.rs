@@ -97,3 +97,11 @@ fn a_refused_new_file_is_not_left_behind_and_its_text_is_kept() {
     assert_eq!(std::fs::read_to_string(kept.unwrap()).unwrap(), text);
     assert_eq!(sample.state().refusals()[0].line, Some(2));
 }
+
+#[test]
+fn an_xml_prolog_with_no_encoding_means_utf8() {
+    let sample = Sample::empty();
+    sample.write("old.xml", crlf(&format!("<?xml version='1.0' encoding='gbk'?>\n{TEXT}"), "gbk"));
+    let text = "<?xml version='1.0'?>\n<a>温度</a>\n";
+    assert_eq!(sample.save("new.xml", text).unwrap(), crlf(text, "utf-8"));
+}
