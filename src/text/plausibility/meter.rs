@@ -15,7 +15,8 @@ const NEW_SCRIPT: Bits = 4.0;
 /// East Asian encodings hold Greek, Cyrillic and accented letters, but seldom use them.
 const BORROWED_LETTER: Bits = 6.0;
 const LONG_WORD: u32 = 14;
-/// A letter on its own, in a text with no word of such letters, is how one Han character misreads.
+/// A letter on its own, in a text with no word of such letters, is how one Han character reads
+/// as UTF-8.
 const STRAY_LETTER: Bits = 13.0;
 /// Words, and the symbols of formulas.
 const STANDING_ALONE: &str = "àáåäçèéñóöøüÀÉαβγεθλμπρστφωΔΣΩ";
@@ -84,7 +85,7 @@ impl Meter {
 
     pub fn total(&self) -> Bits {
         let is_stray = !self.has_word && (self.has_stray_letter || self.is_at_stray_letter());
-        self.sum + self.latin.cost() + if is_stray { STRAY_LETTER } else { 0.0 }
+        self.sum + self.latin.cost() + if is_stray && !self.is_legacy { STRAY_LETTER } else { 0.0 }
     }
 
     fn is_at_stray_letter(&self) -> bool {
