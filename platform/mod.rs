@@ -17,7 +17,7 @@ pub use fuse::*;
 pub use self::winfsp::*;
 use crate::overlay::Overlay;
 use crate::project::{self, Project};
-use crate::state::State;
+use crate::state::{MountSettings, State};
 use crate::text::Encoding;
 
 /// What to mount, and how.
@@ -39,8 +39,15 @@ impl MountOptions {
     /// Opens the source, and checks its configuration.
     fn project(&self) -> Result<Project, Problem> {
         let project = Project::open(&self.source, State::of_user()?)?;
+        if !self.read_only {
+            project.check_writable()?;
+        }
         project.check_config(Path::new("")).map_err(project::Error::from)?;
         Ok(project.with_encoding(self.encoding))
+    }
+
+    fn settings(&self) -> MountSettings {
+        MountSettings { read_only: self.read_only }
     }
 
     fn overlay(&self, project: Project, mountpoint: &Path) -> Overlay {

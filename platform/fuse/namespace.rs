@@ -116,7 +116,7 @@ pub fn serve_run(options: &MountOptions) -> Result<(), Problem> {
     adapter.only_group = has_own_users.then(|| getegid().as_raw());
     let mount =
         |requests| Ok(Session::from_fd(requests, device, SessionACL::Owner, session_config())?);
-    run_session(adapter, mount, announce_ready)
+    run_session(adapter, options.settings(), mount, announce_ready)
 }
 
 fn serve_temporary(options: &MountOptions) -> Result<(), Problem> {

@@ -18,6 +18,7 @@ use super::requests::Requests;
 use super::{doctor, listeners, unmount};
 use crate::overlay::End;
 use crate::platform::{MountOptions, Problem};
+use crate::state::MountSettings;
 
 /// How long a signal waits for saves that are under way.
 const GRACE: Duration = Duration::from_secs(2);
@@ -49,7 +50,7 @@ pub fn serve(
     let mount = |requests| {
         Session::new(requests, &mountpoint, &config).map_err(|error| doctor::explain(&error))
     };
-    run_session(adapter, mount, || on_ready(&mountpoint))
+    run_session(adapter, options.settings(), mount, || on_ready(&mountpoint))
 }
 
 pub(super) fn session_config() -> Config {
@@ -93,6 +94,7 @@ fn prepare_mountpoint(source: &Path, given: &Path) -> Result<PathBuf, Problem> {
 
 pub(super) fn run_session(
     adapter: Adapter,
+    settings: MountSettings,
     mount: impl FnOnce(Requests) -> Result<Session<Requests>, Problem>,
     on_ready: impl FnOnce() -> io::Result<()>,
 ) -> Result<(), Problem> {
@@ -109,7 +111,8 @@ pub(super) fn run_session(
     _ = adapter.listeners.device.set(session.as_fd().try_clone_to_owned()?);
     let (project, mountpoint) = (adapter.overlay.project(), &adapter.mountpoint);
     // A mount that `status` cannot list is still a mount.
-    let _registration = project.state().register_mount(project.root().path(), mountpoint).ok();
+    let _registration =
+        project.state().register_mount(project.root().path(), mountpoint, settings).ok();
     std::env::set_current_dir("/")?;
 
     let (ended, end) = mpsc::channel();

@@ -44,7 +44,8 @@ pub(super) fn serve_with(
     let mut registration = None;
     let outcome = mount(&options).and_then(|volume| {
         // `unmount` and `run` find the mount by this, and wait for it to go.
-        registration = Some(state.register_mount(&options.source, &options.mountpoint)?);
+        registration =
+            Some(state.register_mount(&options.source, &options.mountpoint, options.settings())?);
         run_volume(&volume, on_ready)
     });
     if was_directory {

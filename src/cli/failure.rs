@@ -97,6 +97,8 @@ impl From<project::Error> for Failure {
                     _ => failure,
                 }
             }
+            project::Error::ReadOnly(_) => Self::new(error)
+                .hint("nothing was changed; work in its source, or mount it without --read-only"),
             project::Error::NotSaved { ref kept, .. } => {
                 let failure = Self::new(&error);
                 match kept {

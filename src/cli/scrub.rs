@@ -64,6 +64,7 @@ fn repair(
     encoding: Option<Encoding>,
 ) -> Result<ScrubCounts, Failure> {
     let (project, path) = Project::containing(file, State::of_user()?)?;
+    project.check_writable()?;
     project.recover();
     let at_file = |source| Error::Io { path: file.into(), source };
     let (mut opened, stamp) = project.open_regular(&path, Access::ReadWrite).map_err(at_file)?;

@@ -42,7 +42,7 @@ fn write_mounts(output: &mut impl Write, state: &State, mounts: &[MountRecord]) 
         return writeln!(output, "No live mounts.");
     }
     writeln!(output, "{HEADING}Live mounts{HEADING:#}")?;
-    for MountRecord { source, mountpoint, pid } in mounts {
+    for MountRecord { source, mountpoint, pid, .. } in mounts {
         let place = match source == mountpoint {
             true => "under `utf8fs run`".into(),
             false => format!("at {}", terminal::path(mountpoint)),

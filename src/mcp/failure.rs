@@ -24,6 +24,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let advice = match &error {
             Error::Config(_) => "correct that file first".into(),
+            Error::ReadOnly(_) => "nothing was changed; tell the user what you would change".into(),
             Error::NotSaved { kept: None, .. } => "the file is unchanged".into(),
             Error::NotSaved { kept: Some(kept), .. } => {
                 format!("the file is unchanged, and your text is kept in {}", kept.display())

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
@@ -15,9 +16,15 @@ use crate::state::State;
 const LONGEST_PATH: usize = 4096;
 
 pub(super) struct Root {
-    pub project: Project,
+    pub project: Arc<Project>,
     /// Where the client sees it: for a mounted project, in the mount.
     pub shown: PathBuf,
+}
+
+impl Root {
+    fn target(&self, real: &Path) -> Option<Target<'_>> {
+        Some(Target::new(self, real.strip_prefix(self.project.root().path()).ok()?.into()))
+    }
 }
 
 /// At least one directory.
@@ -29,7 +36,7 @@ impl Roots {
         let open = |dir: &PathBuf| {
             let shown =
                 disk::canonicalize(dir).map_err(|source| Error::Io { path: dir.into(), source })?;
-            Ok(Root { project: Project::open(dir, state.clone())?, shown })
+            Ok(Root { project: Arc::new(Project::open(dir, state.clone())?), shown })
         };
         let here = [PathBuf::from(".")];
         let dirs = if dirs.is_empty() { &here } else { dirs };
@@ -61,7 +68,7 @@ impl Roots {
             let dir = root.project.root().path();
             if !tops.iter().any(|top| dir.starts_with(top.project().root().path())) {
                 tops.retain(|top| !top.project().root().path().starts_with(dir));
-                tops.push(Target { root, path: PathBuf::new() });
+                tops.push(Target::new(root, PathBuf::new()));
             }
         }
         tops
@@ -83,19 +90,26 @@ impl Roots {
                 Error::Io { path: real, source: io::ErrorKind::NotADirectory.into() }.into()
             );
         }
-        self.find(&self.state().to_source(&real)).or_else(|| self.find(&real)).ok_or_else(|| {
+        let (source, mount) = self.state().locate(&real);
+        // A mount and its source can both be roots, and only one of them read-only.
+        let named = self.0.iter().filter(|root| real.starts_with(&root.shown));
+        let found = named.chain(&self.0).find_map(|root| root.target(&source));
+        let mut target = found.or_else(|| self.find(&real)).ok_or_else(|| {
             let roots: Vec<_> = self.0.iter().map(|root| root.shown.to_string_lossy()).collect();
             Failure(format!(
                 "{given} leads outside the roots; use a path inside {}",
                 roots.join(" or ")
             ))
-        })
+        })?;
+        let settings = target.project.entrance().map(|mount| mount.settings).unwrap_or_default();
+        if let Some(mount) = mount.filter(|mount| mount.settings != settings) {
+            target.project = Arc::new(target.project.reopen_through(mount)?);
+        }
+        Ok(target)
     }
 
     fn find(&self, real: &Path) -> Option<Target<'_>> {
-        self.0.iter().find_map(|root| {
-            Some(Target { root, path: real.strip_prefix(root.project.root().path()).ok()?.into() })
-        })
+        self.0.iter().find_map(|root| root.target(real))
     }
 }
 

@@ -34,7 +34,7 @@ impl<'a> Selection<'a> {
                 let below = file.strip_prefix(&start.path).ok().filter(|_| *file != start.path);
                 !globs.matched(below.unwrap_or(file), false).is_ignore()
             });
-            selection.files.extend(files.into_iter().map(|path| Target { root: start.root, path }));
+            selection.files.extend(files.into_iter().map(|path| start.with_path(path)));
             selection.warnings.extend(errors.iter().map(ToString::to_string));
         }
         Ok(selection)

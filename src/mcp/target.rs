@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
-use std::sync::Once;
+use std::sync::{Arc, Once};
 
 use super::failure::Failure;
 use super::roots::Root;
@@ -16,13 +16,24 @@ pub const UNTRANSLATED: &str =
 
 pub struct Target<'a> {
     pub(super) root: &'a Root,
+    /// The root's, under the settings of the mount that the path was in.
+    pub(super) project: Arc<Project>,
     /// Relative to the root, with no link in it.
     pub path: PathBuf,
 }
 
 impl<'a> Target<'a> {
-    pub fn project(&self) -> &'a Project {
-        &self.root.project
+    pub(super) fn new(root: &'a Root, path: PathBuf) -> Self {
+        Self { root, project: Arc::clone(&root.project), path }
+    }
+
+    /// Another path of the same root, reached in the same way.
+    pub fn with_path(&self, path: PathBuf) -> Self {
+        Self { root: self.root, project: Arc::clone(&self.project), path }
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
     }
 
     /// The absolute path, as the client knows it.
@@ -71,10 +82,11 @@ impl<'a> Target<'a> {
     }
 
     /// Keeps other servers from this file until the result is dropped.
-    pub fn prepare_to_save(&self) -> Option<File> {
+    pub fn prepare_to_save(&self) -> Result<Option<File>, Failure> {
         static RECOVERY: Once = Once::new();
         let project = self.project();
+        project.check_writable()?;
         RECOVERY.call_once(|| project.recover());
-        project.state().lock_for_edit(&project.absolute(&self.path))
+        Ok(project.state().lock_for_edit(&project.absolute(&self.path)))
     }
 }

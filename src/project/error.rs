@@ -12,6 +12,9 @@ pub enum Error {
     Io { path: PathBuf, source: io::Error },
     #[error(transparent)]
     Config(#[from] ConfigError),
+    /// With the mount point.
+    #[error("{} is a read-only mount", .0.display())]
+    ReadOnly(PathBuf),
     /// The file is as it was. `kept` holds the text, unless the state directory failed too.
     #[error("{} was not saved: {cause}", path.display())]
     NotSaved { path: PathBuf, cause: SaveError, kept: Option<PathBuf> },

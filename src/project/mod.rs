@@ -20,6 +20,7 @@ mod save;
 mod save_text;
 mod walk;
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 pub use config::{CONFIG_NAME, Config, ConfigError};
@@ -34,7 +35,7 @@ pub use save::{Method, Save};
 pub use save_text::Edit;
 
 use crate::disk::{self, Root};
-use crate::state::{Journal, State};
+use crate::state::{Journal, MountRecord, State};
 use crate::text::Encoding;
 
 pub struct Project {
@@ -44,6 +45,8 @@ pub struct Project {
     encoding: Option<Encoding>,
     /// A mount of this project that this process serves, and so must never enter.
     own_mount: Option<PathBuf>,
+    /// The mount that the project was reached through, whose settings hold for its source too.
+    entrance: Option<MountRecord>,
     folders: folders::Folders,
     polls: census::Polls,
     idle_journals: Mutex<Vec<Journal>>,
@@ -55,14 +58,19 @@ impl Project {
     /// Nothing outside `dir` is read or written, except for rules and for the census.
     pub fn open(dir: &Path, state: State) -> Result<Self, Error> {
         let at_dir = |source| Error::Io { path: dir.to_owned(), source };
-        let source = state.to_source(&disk::canonicalize(dir).map_err(at_dir)?);
-        let root = Root::open(&source).map_err(at_dir)?;
+        let (source, entrance) = state.locate(&disk::canonicalize(dir).map_err(at_dir)?);
+        Self::open_source(&source, entrance, state).map_err(at_dir)
+    }
+
+    fn open_source(dir: &Path, entrance: Option<MountRecord>, state: State) -> io::Result<Self> {
+        let root = Root::open(dir)?;
         Ok(Self {
             folders: folders::Folders::new(root.path()),
             root,
             state,
             encoding: None,
             own_mount: None,
+            entrance,
             polls: census::Polls::default(),
             idle_journals: Mutex::default(),
         })
@@ -72,10 +80,28 @@ impl Project {
     pub fn containing(path: &Path, state: State) -> Result<(Self, PathBuf), Error> {
         let real =
             disk::canonicalize(path).map_err(|source| Error::Io { path: path.into(), source })?;
-        let real = state.to_source(&real);
+        let (real, entrance) = state.locate(&real);
         let dir = real.parent().filter(|_| !real.is_dir()).unwrap_or(&real);
         let top = dir.ancestors().find(|above| folders::is_project_top(above)).unwrap_or(dir);
-        Ok((Self::open(top, state)?, real.strip_prefix(top).unwrap_or(&real).to_owned()))
+        let project = Self::open_source(top, entrance, state)
+            .map_err(|source| Error::Io { path: top.into(), source })?;
+        Ok((project, real.strip_prefix(top).unwrap_or(&real).to_owned()))
+    }
+
+    /// The same directory, reached through `mount`.
+    pub fn reopen_through(&self, mount: MountRecord) -> Result<Self, Error> {
+        Self::open_source(self.root.path(), Some(mount), self.state.clone())
+            .map_err(|source| Error::Io { path: self.root.path().into(), source })
+    }
+
+    pub fn entrance(&self) -> Option<&MountRecord> {
+        self.entrance.as_ref()
+    }
+
+    /// Fails if the project was reached through a read-only mount.
+    pub fn check_writable(&self) -> Result<(), Error> {
+        let read_only = self.entrance().filter(|mount| mount.settings.read_only);
+        read_only.map_or(Ok(()), |mount| Err(Error::ReadOnly(mount.mountpoint.clone())))
     }
 
     pub fn with_encoding(self, encoding: Option<Encoding>) -> Self {
@@ -87,7 +113,7 @@ impl Project {
     }
 
     /// Fails while the directory is not at its path, where its rules are read from.
-    pub fn check_presence(&self) -> std::io::Result<()> {
+    pub fn check_presence(&self) -> io::Result<()> {
         self.folders.presence.check()
     }
 

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 pub use formats::{FormatChange, Remembered};
 pub use journal::{Intent, Journal};
-pub use mounts::{MountRecord, Registration};
+pub use mounts::{MountRecord, MountSettings, Registration};
 pub use refusals::{RefusalKind, RefusedSave};
 use serde::{Deserialize, Serialize};
 

@@ -20,6 +20,22 @@ pub struct MountRecord {
     pub mountpoint: PathBuf,
     /// The process that serves the mount.
     pub pid: u32,
+    #[serde(skip)]
+    pub settings: MountSettings,
+}
+
+/// What a command must know of a mount, since it works on the source behind the mount's back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MountSettings {
+    pub read_only: bool,
+}
+
+impl MountRecord {
+    /// The real path behind `path`, if that is under the mount point.
+    pub fn to_source(&self, path: &Path) -> Option<PathBuf> {
+        let rest = path.strip_prefix(&self.mountpoint).ok()?;
+        Some(self.source.components().chain(rest.components()).collect())
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,6 +43,8 @@ struct Stored {
     source: ExactPath,
     mountpoint: ExactPath,
     pid: u32,
+    #[serde(default)]
+    read_only: bool,
 }
 
 /// Keeps a mount on the list until it is dropped or the process dies.
@@ -49,11 +67,20 @@ fn strike(lock_path: &Path) {
 }
 
 impl State {
-    pub fn register_mount(&self, source: &Path, mountpoint: &Path) -> io::Result<Registration> {
+    pub fn register_mount(
+        &self,
+        source: &Path,
+        mountpoint: &Path,
+        settings: MountSettings,
+    ) -> io::Result<Registration> {
         let (lock, lock_path) = self.locked_file(SECTION, "lock")?;
         let registration = Registration { _lock: lock, lock_path };
-        let pid = std::process::id();
-        let record = Stored { source: source.into(), mountpoint: mountpoint.into(), pid };
+        let record = Stored {
+            source: source.into(),
+            mountpoint: mountpoint.into(),
+            pid: std::process::id(),
+            read_only: settings.read_only,
+        };
         super::write_private(
             registration.lock_path.with_extension("json"),
             serde_json::to_vec(&record)?,
@@ -69,18 +96,22 @@ impl State {
                 strike(&lock_path);
                 return None;
             }
-            let Stored { source, mountpoint, pid } = read_json(&lock_path.with_extension("json"))?;
-            Some(MountRecord { source: source.into(), mountpoint: mountpoint.into(), pid })
+            let stored: Stored = read_json(&lock_path.with_extension("json"))?;
+            Some(MountRecord {
+                source: stored.source.into(),
+                mountpoint: stored.mountpoint.into(),
+                pid: stored.pid,
+                settings: MountSettings { read_only: stored.read_only },
+            })
         };
         self.records(SECTION, "lock").into_iter().filter_map(live).collect()
     }
 
-    /// The real path behind a canonical path that may be inside a mount.
-    pub fn to_source(&self, path: &Path) -> PathBuf {
-        let inside = |mount: &MountRecord| {
-            let rest = path.strip_prefix(&mount.mountpoint).ok()?;
-            Some(mount.source.components().chain(rest.components()).collect())
-        };
-        self.mounts().iter().find_map(inside).unwrap_or_else(|| path.to_owned())
+    /// The real path behind a canonical path, and the innermost mount that it is in, if any.
+    pub fn locate(&self, path: &Path) -> (PathBuf, Option<MountRecord>) {
+        let around = self.mounts().into_iter().filter(|mount| path.starts_with(&mount.mountpoint));
+        let mount = around.max_by_key(|mount| mount.mountpoint.as_os_str().len());
+        let real = mount.as_ref().and_then(|mount| mount.to_source(path));
+        (real.unwrap_or_else(|| path.to_owned()), mount)
     }
 }

@@ -39,7 +39,7 @@ fn each_tool_is_stopped_from_editing_a_legacy_file() {
 fn the_stop_names_the_file_in_a_live_mount() {
     let sample = Sample::gbk();
     let view = sample.top.join("view");
-    let _mount = sample.state().register_mount(&sample.root, &view).unwrap();
+    let _mount = sample.state().register_mount(&sample.root, &view, Default::default()).unwrap();
     let answer = answer(&sample, "BeforeTool", "write_file", json!({ "file_path": "src/a.cpp" }));
     assert!(answer["reason"].as_str().unwrap().contains(view.to_str().unwrap()), "{answer}");
 }

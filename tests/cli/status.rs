@@ -15,7 +15,10 @@ fn a_mount_with_a_broken_configuration_and_a_refusal() {
     let sample = Sample::gbk();
     sample.save("src/a.cpp", "int a;\n// ✅\n").unwrap_err();
     sample.write(".utf8fs.toml", "encoding = 'gkb'\n");
-    let _mount = sample.state().register_mount(&sample.root, &sample.top.join("view")).unwrap();
+    let _mount = sample
+        .state()
+        .register_mount(&sample.root, &sample.top.join("view"), Default::default())
+        .unwrap();
     let refused = sample.state().refusals().remove(0);
 
     let report = (sample.transcript(&["status"]))

@@ -127,7 +127,8 @@ fn a_path_in_a_mount_stands_for_its_source() {
     let mountpoint = sample.top.join("mount");
     std::fs::create_dir(&mountpoint).unwrap();
 
-    let _listed = sample.state().register_mount(&sample.root, &mountpoint).unwrap();
+    let _listed =
+        sample.state().register_mount(&sample.root, &mountpoint, Default::default()).unwrap();
     let path = mountpoint.join("a.cpp");
     assert_eq!(sample.serve().ok(READ, json!({"path": path}))["encoding"], "gbk");
 

@@ -15,6 +15,7 @@ mod model;
 mod mounted;
 mod programs;
 mod readme;
+mod settings;
 mod sources;
 #[path = "../support/mod.rs"]
 mod support;

@@ -42,7 +42,8 @@ fn with_no_winfsp_whatever_mounts_says_how_to_get_it() {
 fn the_hook_knows_a_file_in_a_mount_by_its_directory() {
     let scratch = Scratch::new();
     let view = scratch.source.join("src");
-    let _mount = scratch.state().register_mount(&scratch.source, &view).unwrap();
+    let _mount =
+        scratch.state().register_mount(&scratch.source, &view, Default::default()).unwrap();
     scratch.put("src/a.cpp", scratch.stored("a.cpp"));
     for (name, is_stopped) in [(r"SRC\a.cpp", false), ("a.cpp", true)] {
         let event = serde_json::json!({

@@ -21,7 +21,7 @@ pub(super) fn read(project: &Project, file: &Path, as_stored: bool) -> io::Resul
     let loaded = (!as_stored).then(|| project::load(&File::open(file)?, metadata.len()));
     let content = match loaded.transpose()? {
         Some(Loaded::Whole(stored)) => {
-            let real = project.state().to_source(&disk::canonicalize(file)?);
+            let (real, _) = project.state().locate(&disk::canonicalize(file)?);
             match real.strip_prefix(project.root().path()) {
                 Ok(path) => project.identify(path, Loaded::Whole(stored)),
                 Err(_) => {

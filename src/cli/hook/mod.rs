@@ -58,7 +58,10 @@ fn objection(file: &Path, state: &State) -> Option<String> {
     let wide = Some(text.charset.encoding).filter(|encoding| encoding.is_wide());
     let encoding = text.charset.legacy().or(wide)?;
     let source = project.absolute(&path);
-    let mounted = state.mounts().into_iter().filter(|mount| mount.mountpoint != mount.source);
+    let mounted = state
+        .mounts()
+        .into_iter()
+        .filter(|mount| mount.mountpoint != mount.source && !mount.settings.read_only);
     let mut twins = mounted
         .filter_map(|mount| Some(mount.mountpoint.join(source.strip_prefix(&mount.source).ok()?)));
     let other_way = match twins.next() {

@@ -37,6 +37,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let (project, _) = Project::containing(Path::new("."), State::of_user()?)?;
+    if !args.dry_run {
+        project.check_writable()?;
+    }
     let root = project.root().path();
     let tools = args.tool.map_or_else(|| tools_in_use(root), |tool| vec![tool]);
     if tools.is_empty() && !args.git_diff {

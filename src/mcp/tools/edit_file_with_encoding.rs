@@ -55,7 +55,7 @@ impl Tool for Edit {
         let read_as = reading_argument(self.encoding.as_deref())?;
         check_is_text("new_string", &self.new_string)?;
         let target = roots.resolve(&self.path)?;
-        let _lock = target.prepare_to_save();
+        let _lock = target.prepare_to_save()?;
         let edit = target.project().edit(&target.path, read_as)?;
         let replacement = Replacement {
             old: &self.old_string,

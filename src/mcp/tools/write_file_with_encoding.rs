@@ -46,7 +46,7 @@ impl Tool for Write {
         let convert_to = charset_argument(self.encoding.as_deref())?;
         check_is_text("content", &self.content)?;
         let target = roots.resolve(&self.path)?;
-        let _lock = target.prepare_to_save();
+        let _lock = target.prepare_to_save()?;
         let edit = target.project().edit(&target.path, None)?;
         match edit.other_content() {
             Some(Content::Untranslated) => drop(target.text(None)?),
