@@ -46,8 +46,12 @@ impl MountOptions {
         Ok(project.with_encoding(self.encoding))
     }
 
-    fn settings(&self) -> MountSettings {
-        MountSettings { read_only: self.read_only }
+    fn settings(&self, project: &Project) -> MountSettings {
+        MountSettings {
+            read_only: self.read_only,
+            encoding: project.given_encoding(),
+            device: None,
+        }
     }
 
     fn overlay(&self, project: Project, mountpoint: &Path) -> Overlay {

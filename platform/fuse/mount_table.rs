@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
+use super::procfs;
+
 pub(super) const SUBTYPE: &str = "utf8fs";
 
 /// Each mount point, and whether it is one of utf8fs. Later ones lie over earlier ones.
@@ -15,6 +17,17 @@ fn mounts() -> Vec<(PathBuf, bool)> {
         Some((mountpoint, fields.next()?.strip_prefix(b"fuse.") == Some(SUBTYPE.as_bytes())))
     };
     table.split(|&byte| byte == b'\n').filter_map(parse).collect()
+}
+
+/// The device number of the mount that `process` sees at `mountpoint`, without touching it.
+pub(super) fn device_at(process: u32, mountpoint: &Path) -> Option<u64> {
+    let table = std::fs::read(procfs::path(process, "mountinfo")).ok()?;
+    table.rsplit(|&byte| byte == b'\n').find_map(|line| {
+        let mut fields = line.split(|&byte| byte == b' ');
+        let (major, minor) = std::str::from_utf8(fields.nth(2)?).ok()?.split_once(':')?;
+        let device = rustix::fs::makedev(major.parse().ok()?, minor.parse().ok()?);
+        (OsString::from_vec(unescape(fields.nth(1)?)) == mountpoint).then_some(device)
+    })
 }
 
 /// The kernel writes a space, a tab, a newline or a backslash as `\` and three octal digits.

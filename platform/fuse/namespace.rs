@@ -107,16 +107,18 @@ pub fn serve_run(options: &MountOptions) -> Result<(), Problem> {
         return serve_temporary(options);
     }
     let project = options.project()?;
+    let mut settings = options.settings(&project);
     let overlay = options.overlay(project, &options.mountpoint);
     let mut adapter = Adapter::new(overlay, options.mountpoint.clone(), options.requester)
         .map_err(io::Error::other)?;
     let device = receive_device()?.ok_or(Problem::Reported)?;
+    settings.device = mount_table::device_at(options.requester, &options.mountpoint);
     let user_namespace = |id: u32| procfs::link(id, "ns/user");
     let has_own_users = user_namespace(options.requester) != user_namespace(std::process::id());
     adapter.only_group = has_own_users.then(|| getegid().as_raw());
     let mount =
         |requests| Ok(Session::from_fd(requests, device, SessionACL::Owner, session_config())?);
-    run_session(adapter, options.settings(), mount, announce_ready)
+    run_session(adapter, settings, mount, announce_ready)
 }
 
 fn serve_temporary(options: &MountOptions) -> Result<(), Problem> {

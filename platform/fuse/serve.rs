@@ -31,6 +31,7 @@ pub fn serve(
     let project = options.project()?;
     let source = project.root().path().to_owned();
     let mountpoint = prepare_mountpoint(&source, &options.mountpoint)?;
+    let settings = options.settings(&project);
     let mut adapter =
         Adapter::new(options.overlay(project, &mountpoint), mountpoint.clone(), options.requester)
             .map_err(io::Error::other)?;
@@ -50,7 +51,7 @@ pub fn serve(
     let mount = |requests| {
         Session::new(requests, &mountpoint, &config).map_err(|error| doctor::explain(&error))
     };
-    run_session(adapter, options.settings(), mount, || on_ready(&mountpoint))
+    run_session(adapter, settings, mount, || on_ready(&mountpoint))
 }
 
 pub(super) fn session_config() -> Config {

@@ -40,12 +40,14 @@ pub(super) fn serve_with(
     // This process must keep no directory of the user's from being renamed or ejected.
     _ = std::env::set_current_dir(std::env::temp_dir());
 
-    let options = MountOptions { source, mountpoint, ..options.clone() };
+    let settings = options.settings(&project);
+    let options =
+        MountOptions { source, mountpoint, encoding: settings.encoding, ..options.clone() };
     let mut registration = None;
     let outcome = mount(&options).and_then(|volume| {
         // `unmount` and `run` find the mount by this, and wait for it to go.
         registration =
-            Some(state.register_mount(&options.source, &options.mountpoint, options.settings())?);
+            Some(state.register_mount(&options.source, &options.mountpoint, settings)?);
         run_volume(&volume, on_ready)
     });
     if was_directory {

@@ -33,6 +33,7 @@ pub struct DaemonArgs {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let (here, program) = (env::current_dir()?, env::current_exe()?);
     let (project, inside) = Project::containing(&here, State::of_user()?)?;
+    let project = project.with_encoding(args.view.encoding);
     project.check_config(Path::new(""))?;
     let source = project.root().path();
     if source.parent().is_none() && cfg!(unix) {
@@ -40,7 +41,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             .hint("change to the project's directory first"));
     }
     let mut command = command(&args.command);
-    make_diffs_readable(&mut command, &program, source, args.view);
+    make_diffs_readable(&mut command, &program, &project);
     if platform::is_inside_mount(&here) {
         if args.view.encoding.is_some() {
             let hint = "give --encoding to the `mount` or `run` that made it, or set `encoding` in .utf8fs.toml";
@@ -72,11 +73,11 @@ pub fn command(words: &[OsString]) -> Command {
 }
 
 /// Has git show the view in `diff`, `show` and `blame`, through settings in the environment alone.
-fn make_diffs_readable(command: &mut Command, program: &Path, source: &Path, view: ViewArgs) {
+fn make_diffs_readable(command: &mut Command, program: &Path, project: &Project) {
     let mut converter = shell_word(program.as_os_str());
     converter.push(" cat --project ");
-    converter.push(shell_word(source.as_os_str()));
-    if let Some(encoding) = view.encoding {
+    converter.push(shell_word(project.root().path().as_os_str()));
+    if let Some(encoding) = project.given_encoding() {
         converter.push(format!(" --encoding {encoding}"));
     }
     converter.push(" --");

@@ -68,7 +68,7 @@ impl Project {
             folders: folders::Folders::new(root.path()),
             root,
             state,
-            encoding: None,
+            encoding: entrance.as_ref().and_then(|mount| mount.settings.encoding),
             own_mount: None,
             entrance,
             polls: census::Polls::default(),
@@ -104,8 +104,14 @@ impl Project {
         read_only.map_or(Ok(()), |mount| Err(Error::ReadOnly(mount.mountpoint.clone())))
     }
 
+    /// With None, the encoding of the mount that it was reached through stays.
     pub fn with_encoding(self, encoding: Option<Encoding>) -> Self {
-        Self { encoding, ..self }
+        Self { encoding: encoding.or(self.encoding), ..self }
+    }
+
+    /// The `--encoding` in force: the command's own, or its mount's.
+    pub fn given_encoding(&self) -> Option<Encoding> {
+        self.encoding
     }
 
     pub fn mounted_at(self, mountpoint: &Path) -> Self {

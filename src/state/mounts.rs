@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{ExactPath, State, lossy, read_json};
+use crate::text::Encoding;
 
 const SECTION: &str = "mounts";
 
@@ -28,14 +29,36 @@ pub struct MountRecord {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MountSettings {
     pub read_only: bool,
+    pub encoding: Option<Encoding>,
+    /// The device number of a mount that lies over its source, where a path cannot tell it from
+    /// the source, or from another such mount.
+    pub device: Option<u64>,
 }
 
 impl MountRecord {
     /// The real path behind `path`, if that is under the mount point.
-    pub fn to_source(&self, path: &Path) -> Option<PathBuf> {
+    fn to_source(&self, path: &Path) -> Option<PathBuf> {
         let rest = path.strip_prefix(&self.mountpoint).ok()?;
         Some(self.source.components().chain(rest.components()).collect())
     }
+
+    /// Whether this process reaches `path` through the mount.
+    fn holds(&self, path: &Path) -> bool {
+        path.starts_with(&self.mountpoint)
+            && self.settings.device.is_none_or(|device| device_of(path) == Some(device))
+    }
+}
+
+/// The device that `path` is on, or would be on if it were made.
+#[cfg(unix)]
+fn device_of(path: &Path) -> Option<u64> {
+    use std::os::unix::fs::MetadataExt;
+    path.ancestors().find_map(|above| Some(fs::metadata(above).ok()?.dev()))
+}
+
+#[cfg(not(unix))]
+fn device_of(_: &Path) -> Option<u64> {
+    None
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +68,10 @@ struct Stored {
     pid: u32,
     #[serde(default)]
     read_only: bool,
+    #[serde(default)]
+    encoding: Option<String>,
+    #[serde(default)]
+    device: Option<u64>,
 }
 
 /// Keeps a mount on the list until it is dropped or the process dies.
@@ -80,6 +107,8 @@ impl State {
             mountpoint: mountpoint.into(),
             pid: std::process::id(),
             read_only: settings.read_only,
+            encoding: settings.encoding.map(|encoding| encoding.to_string()),
+            device: settings.device,
         };
         super::write_private(
             registration.lock_path.with_extension("json"),
@@ -101,7 +130,11 @@ impl State {
                 source: stored.source.into(),
                 mountpoint: stored.mountpoint.into(),
                 pid: stored.pid,
-                settings: MountSettings { read_only: stored.read_only },
+                settings: MountSettings {
+                    read_only: stored.read_only,
+                    encoding: stored.encoding.and_then(|label| label.parse().ok()),
+                    device: stored.device,
+                },
             })
         };
         self.records(SECTION, "lock").into_iter().filter_map(live).collect()
@@ -109,7 +142,7 @@ impl State {
 
     /// The real path behind a canonical path, and the innermost mount that it is in, if any.
     pub fn locate(&self, path: &Path) -> (PathBuf, Option<MountRecord>) {
-        let around = self.mounts().into_iter().filter(|mount| path.starts_with(&mount.mountpoint));
+        let around = self.mounts().into_iter().filter(|mount| mount.holds(path));
         let mount = around.max_by_key(|mount| mount.mountpoint.as_os_str().len());
         let real = mount.as_ref().and_then(|mount| mount.to_source(path));
         (real.unwrap_or_else(|| path.to_owned()), mount)

@@ -2,12 +2,33 @@
 
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::client::{Client, EDIT, READ, WRITE, assert_mentions, change};
-use crate::mounted::{BINARY, Mounted, command, try_shell};
+use crate::mounted::{BINARY, Mounted, command, shell, try_shell};
 use crate::support::samples::{TEXT, gbk};
 use crate::support::{Scratch, names};
+
+/// `// 日本` in EUC-JP, which a GBK project reads as `// 泣塑`.
+const DOUBTFUL: &[u8] = b"// \xC6\xFC\xCB\xDC\n";
+/// Prints `j.c` in each way, and then its encoding.
+const READINGS: &str = "cat j.c; utf8fs cat j.c; utf8fs raw -- cat j.c; utf8fs scrub < ../j.c
+    utf8fs cat --project . --if-mounted -- j.c; utf8fs run -- git blame -s --contents j.c j.c | cut -d')' -f2- | cut -c2-
+    utf8fs scan --json j.c | cut -d'\"' -f8";
+
+fn with_doubtful_file() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.put("j.c", DOUBTFUL);
+    scratch.put("../j.c", DOUBTFUL);
+    scratch.put("../readings.sh", READINGS);
+    scratch.put(".utf8fs.toml", "encoding = 'gbk'\n");
+    shell(&scratch, &scratch.source, "git init -q; git add j.c; git commit -qm one");
+    scratch
+}
+
+fn readings(text: &str, encoding: &str) -> String {
+    format!("// {text}\n").repeat(6) + encoding + "\n"
+}
 
 fn serve(mount: &Mounted, roots: &[&Path]) -> Client {
     let mut server = command(&mount.scratch, BINARY, &mount.scratch.top);
@@ -54,4 +75,35 @@ fn the_source_of_a_read_only_mount_stays_writable() {
     assert_eq!(mount.stored("a.cpp"), gbk("// 温度\n"));
     mount.outside("utf8fs scrub --in-place a.cpp");
     assert_eq!(mount.stored("a.cpp"), "// 温度\r\n".as_bytes());
+}
+
+#[test]
+fn commands_read_by_the_encoding_of_their_mount() {
+    let mount = Mounted::with_options(with_doubtful_file(), "--encoding euc-jp");
+    assert_eq!(mount.inside("bash -e ../readings.sh"), readings("日本", "euc-jp"));
+    assert_eq!(mount.outside("utf8fs cat j.c ../mount/j.c"), "// 泣塑\n// 日本\n");
+    assert_eq!(mount.inside("utf8fs cat --encoding gbk j.c"), "// 泣塑\n");
+    for root in [&mount.mountpoint, &mount.scratch.source, &mount.scratch.top] {
+        let read = serve(&mount, &[root]).ok(READ, json!({"path": mount.path("j.c")}));
+        assert_eq!(read["content"], "// 日本\n");
+    }
+    let status: Value = serde_json::from_str(&mount.inside("utf8fs status --json")).unwrap();
+    let fields: Vec<&String> = status["mounts"][0].as_object().unwrap().keys().collect();
+    assert_eq!(fields, ["source", "mountpoint", "pid"]);
+}
+
+#[test]
+fn the_encoding_of_a_run_holds_for_that_run_alone() {
+    let scratch = with_doubtful_file();
+    let mut server = command(&scratch, BINARY, &scratch.source);
+    server.args(["run", "--encoding", "euc-jp", "--", BINARY, "mcp"]);
+    let mut client = Client::start(&mut server).initialized(json!({}));
+    assert_eq!(client.ok(READ, json!({"path": "j.c"}))["content"], "// 日本\n");
+    for (script, expected) in [
+        ("utf8fs run --encoding euc-jp -- bash -e ../readings.sh", readings("日本", "euc-jp")),
+        ("utf8fs run -- bash -e ../readings.sh", readings("泣塑", "gbk")),
+        ("utf8fs cat j.c", "// 泣塑\n".into()),
+    ] {
+        assert_eq!(shell(&scratch, &scratch.source, script), expected, "{script}");
+    }
 }

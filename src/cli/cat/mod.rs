@@ -44,13 +44,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let as_stored =
         args.if_mounted && !args.project.as_deref().is_some_and(platform::is_inside_mount);
     // A project keeps its census, which is costly to take.
-    let mut projects: HashMap<PathBuf, Project> = HashMap::new();
+    let mut projects: HashMap<(PathBuf, Option<Encoding>), Project> = HashMap::new();
     let mut read = |file: &Path| match &host {
         Some((project, _)) => textconv::read(project, file, as_stored)
             .map_err(|source| Error::Io { path: file.into(), source }),
         None => {
             let (project, path) = open(file)?;
-            read_own(projects.entry(project.root().path().into()).or_insert(project), &path)
+            let key = (project.root().path().into(), project.given_encoding());
+            read_own(projects.entry(key).or_insert(project), &path)
         }
     };
 
