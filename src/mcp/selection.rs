@@ -1,6 +1,8 @@
 //! The files that a search or a listing covers.
 
-use ignore::overrides::OverrideBuilder;
+use std::path::Path;
+
+use ignore::overrides::{Override, OverrideBuilder};
 
 use super::failure::Failure;
 use super::roots::Roots;
@@ -32,11 +34,18 @@ impl<'a> Selection<'a> {
             let (mut files, errors) = project.files(&start.path, true);
             files.retain(|file| {
                 let below = file.strip_prefix(&start.path).ok().filter(|_| *file != start.path);
-                !globs.matched(below.unwrap_or(file), false).is_ignore()
+                selects(&globs, below.unwrap_or(file))
             });
             selection.files.extend(files.into_iter().map(|path| start.with_path(path)));
             selection.warnings.extend(errors.iter().map(ToString::to_string));
         }
         Ok(selection)
     }
+}
+
+/// As in `.gitignore`, a glob that matches a directory stands for all that is under it.
+fn selects(globs: &Override, file: &Path) -> bool {
+    let dirs = file.ancestors().skip(1).filter(|dir| !dir.as_os_str().is_empty());
+    let by_dir = dirs.map(|dir| globs.matched(dir, true)).find(|found| !found.is_none());
+    !by_dir.unwrap_or_else(|| globs.matched(file, false)).is_ignore()
 }

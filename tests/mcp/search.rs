@@ -55,6 +55,30 @@ fn path_glob_and_gitignore_narrow_it() {
 }
 
 #[test]
+fn a_glob_for_a_directory_covers_the_files_under_it() {
+    let sample = Sample::small();
+    for path in ["lib/src/c.cpp", "other/src", "src/deep/d.cpp"] {
+        sample.write(path, legacy(TEXT));
+    }
+    let mut client = sample.serve();
+    for (path, glob, expected) in [
+        (None, "src/", "c.cpp:2 b.cpp:2 d.cpp:2"),
+        (None, "src", "c.cpp:2 src:2 b.cpp:2 d.cpp:2"),
+        (None, "/src", "b.cpp:2 d.cpp:2"),
+        (None, "src/deep", "d.cpp:2"),
+        (None, "!src/", "a.cpp:2 src:2"),
+        (None, "!src", "a.cpp:2"),
+        (Some("src"), "!deep/", "b.cpp:2"),
+        (Some("src"), "src/", ""),
+    ] {
+        let listed = client.ok("list_all_encodings", json!({"path": path, "glob": glob}));
+        assert_eq!(listed["total"], expected.split_whitespace().count(), "{path:?} {glob}");
+        let arguments = json!({"pattern": "int a", "path": path, "glob": glob});
+        assert_eq!(places(&mut client, arguments), expected, "{path:?} {glob}");
+    }
+}
+
+#[test]
 fn results_are_bounded_and_paged() {
     let sample = Sample::small();
     sample.write("long.md", format!("{0}needle{0}\n", "😀".repeat(200)).repeat(500));
