@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::interpreter::Interpreter;
+
 pub(super) static LIST: LazyLock<List> = LazyLock::new(|| {
     toml::from_str(include_str!("list.toml")).expect("the built-in list is valid")
 });
@@ -18,7 +20,7 @@ pub(super) struct List {
     pub raw_jvm: Vec<String>,
     pub view: HashSet<String>,
     pub view_packages: Vec<String>,
-    pub interpreters: HashSet<String>,
+    interpreters: Vec<Interpreter>,
     pub reads_stored: ReadsStored,
 }
 
@@ -31,6 +33,10 @@ pub(super) struct ReadsStored {
 }
 
 impl List {
+    pub fn interpreter(&self, name: &str) -> Option<&Interpreter> {
+        self.interpreters.iter().find(|known| known.names.iter().any(|own| own == name))
+    }
+
     pub fn is_raw(&self, name: &str) -> bool {
         self.raw.contains(name)
             || name.rsplit_once('-').is_some_and(|(target, tool)| {

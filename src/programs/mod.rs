@@ -1,6 +1,7 @@
 //! Who is given stored bytes: a pure function of a process, its ancestors and the rules.
 
 mod git;
+mod interpreter;
 mod list;
 mod patch;
 mod process;

@@ -13,7 +13,7 @@ pub struct Process {
     pub executable: Option<PathBuf>,
     /// Starts with the name that the program was called by.
     command_line: Vec<OsString>,
-    script: Option<usize>,
+    script: Option<OsString>,
     names: Vec<String>,
 }
 
@@ -24,9 +24,9 @@ impl Process {
             executable.as_deref().map(AsRef::as_ref),
         ];
         let mut names: Vec<String> = programs.into_iter().flatten().flat_map(spellings).collect();
-        let is_interpreter = names.iter().any(|name| LIST.interpreters.contains(name));
-        let script = is_interpreter.then(|| script_index(&command_line)).flatten();
-        names.extend(script.into_iter().flat_map(|index| spellings(&command_line[index])));
+        let interpreter = names.iter().find_map(|name| LIST.interpreter(name));
+        let script = interpreter.and_then(|known| known.script_in(command_line.get(1..)?));
+        names.extend(script.as_deref().into_iter().flat_map(spellings));
         Self { id, executable, command_line, script, names }
     }
 
@@ -40,7 +40,7 @@ impl Process {
 
     /// The script or module that an interpreter is running.
     pub(super) fn script(&self) -> Option<&OsStr> {
-        self.script.map(|index| self.command_line[index].as_os_str())
+        self.script.as_deref()
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
@@ -66,31 +66,6 @@ impl Process {
     }
 }
 
-fn script_index(command_line: &[OsString]) -> Option<usize> {
-    let mut words = command_line.iter().map(|word| word.to_string_lossy()).enumerate().skip(1);
-    while let Some((index, word)) = words.next() {
-        let letters =
-            word.strip_prefix('-').filter(|rest| !rest.starts_with('-') && rest.len() <= 4);
-        if !word.starts_with('-') {
-            return Some(index);
-        } else if ["-o", "-W", "-X", "-I", "-r", "--require", "--import"].contains(&&*word) {
-            words.next();
-        } else if letters.is_some_and(|letters| letters.ends_with('c')) || word == "--eval" {
-            return None;
-        } else if letters.is_some_and(|letters| letters.ends_with(['e', 'E']))
-            && !is_shell(&command_line[0])
-        {
-            // What follows is code, and then the files that it edits.
-            return None;
-        }
-    }
-    None
-}
-
-fn is_shell(program: &OsStr) -> bool {
-    base_name(program).ends_with("sh")
-}
-
 /// In lower case, with no directory and no extension that only says "program".
 fn base_name(path: &OsStr) -> String {
     let path = path.to_string_lossy();
@@ -107,7 +82,7 @@ fn spellings(path: &OsStr) -> Vec<String> {
         ["-posix", "-win32"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(&name);
     let unnumbered = bare.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     // Digits that are joined to a name are usually part of it: `cc2` is no compiler.
-    let is_versioned = LIST.interpreters.contains(unnumbered)
+    let is_versioned = LIST.interpreter(unnumbered).is_some()
         || ["gcc", "g++", "clang", "cmake", "wget"].contains(&unnumbered);
     let bare = unnumbered
         .strip_suffix('-')
