@@ -43,5 +43,5 @@ pub use doctor::checks;
 pub use mount_table::is_inside_mount;
 pub use namespace::{run, serve_run};
 pub use serve::serve;
-pub use supervise::{exit_like, supervise};
+pub use supervise::{exit_like, supervise, supervise_with_orphans};
 pub use unmount::unmount;

@@ -51,6 +51,6 @@ pub use logon::{forget_at_logon, mount_at_logon};
 pub use mountpoint::is_inside_mount;
 pub use run::{run, serve_run};
 pub use serve::serve;
-pub use supervise::{exit_like, supervise};
+pub use supervise::{exit_like, supervise, supervise_with_orphans};
 pub use unmount::unmount;
 pub use volume::Volume;

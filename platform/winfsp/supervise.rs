@@ -15,6 +15,11 @@ pub fn supervise(command: &mut Command) -> Result<ExitStatus, Problem> {
     Ok(child.wait()?)
 }
 
+/// Windows gives an orphan no new parent, so this is [`supervise`].
+pub fn supervise_with_orphans(command: &mut Command) -> Result<ExitStatus, Problem> {
+    supervise(command)
+}
+
 /// The console sends Ctrl-C to the command too. Ignoring it outright would be inherited.
 extern "system" fn leave_to_command(_: u32) -> i32 {
     1

@@ -37,7 +37,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
                 errors.map_or(Ok(()), |errors| relay(errors, io::stderr(), args.encoding))
             }),
         ];
-        let status = platform::supervise(&mut command);
+        let status = platform::supervise_with_orphans(&mut command);
         // It holds the writing ends, and the relays run until those are closed.
         drop(command);
         (status, relays.into_iter().find_map(|relay| relay.join().ok()?.err()))

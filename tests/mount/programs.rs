@@ -187,6 +187,19 @@ fn raw_keeps_output_and_errors_in_order() {
 }
 
 #[test]
+fn raw_adopts_and_reaps_orphans() {
+    // Only a zombie keeps its entry in /proc after its end.
+    const SCRIPT: &str = "outlive() { while [ -e /proc/$1 ]; do sleep 0.01; done; }
+        outlive $(sh -c 'true & echo $!')
+        (outlive $$; wc -c a.cpp; outlive $(sh -c 'true & echo $!'); echo reaped) &
+        exit 7";
+    let mount = Mounted::new(Scratch::new());
+    mount.scratch.put("../orphans.sh", SCRIPT);
+    let printed = mount.inside("utf8fs raw -- sh ../orphans.sh || echo $?");
+    assert_eq!(printed, format!("{} a.cpp\nreaped\n7\n", gbk(TEXT).len()));
+}
+
+#[test]
 fn raw_passes_an_archive_through_and_reports_lost_output() {
     let mount = Mounted::new(Scratch::new());
     mount.inside("utf8fs raw -- tar c a.cpp | tar xO | cmp - ../source/a.cpp");
