@@ -96,7 +96,7 @@ fn cannot_run(program: &std::ffi::OsStr, error: &std::io::Error) -> Problem {
 /// What a daemon says once its mount is usable.
 const READY: &[u8] = b"ready\n";
 
-/// Set for a command whose git prints the view in diffs.
+/// Set for a command whose git prints the view in diffs, to the textconv that does it.
 pub const READABLE_DIFFS: &str = "UTF8FS_READABLE_DIFFS";
 
 /// `word` as a POSIX shell, which git uses on every system, reads it back.

@@ -1,5 +1,6 @@
 //! The command line: a file for each command.
 
+mod diff_drivers;
 mod failure;
 mod terminal;
 

@@ -1,9 +1,10 @@
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use super::Failure;
+use super::diff_drivers::DiffDrivers;
 use super::mount::ViewArgs;
 use crate::platform::{self, READABLE_DIFFS, shell_word};
 use crate::project::Project;
@@ -81,9 +82,26 @@ fn make_diffs_readable(command: &mut Command, program: &Path, project: &Project)
         converter.push(format!(" --encoding {encoding}"));
     }
     converter.push(" --");
-    let index: usize =
+
+    let drivers = DiffDrivers::of(project.root().path());
+    // That of a `run` around this one may be for another project.
+    let inherited = env::var_os(READABLE_DIFFS).map(|outer| outer.to_string_lossy().into_owned());
+    let is_inherited =
+        |driver| inherited.is_some() && drivers.textconv(driver) == inherited.as_deref();
+    let mut count: usize =
         env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
-    command.env(format!("GIT_CONFIG_KEY_{index}"), "diff.default.textconv");
-    command.env(format!("GIT_CONFIG_VALUE_{index}"), converter);
-    command.env("GIT_CONFIG_COUNT", (index + 1).to_string()).env(READABLE_DIFFS, "1");
+    let mut set = |key: String, value: &OsStr| {
+        command.env(format!("GIT_CONFIG_KEY_{count}"), key);
+        command.env(format!("GIT_CONFIG_VALUE_{count}"), value);
+        count = count.saturating_add(1);
+    };
+    for driver in drivers.names() {
+        if drivers.lacks_textconv(driver) || is_inherited(driver) {
+            set(format!("diff.{driver}.textconv"), &converter);
+            if drivers.caches(driver) {
+                set(format!("diff.{driver}.cachetextconv"), "false".as_ref());
+            }
+        }
+    }
+    command.env("GIT_CONFIG_COUNT", count.to_string()).env(READABLE_DIFFS, converter);
 }

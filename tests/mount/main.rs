@@ -8,6 +8,7 @@ mod boundaries;
 mod client;
 mod commands;
 mod crashes;
+mod diff_drivers;
 mod files;
 mod git;
 mod load;

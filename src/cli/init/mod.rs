@@ -69,8 +69,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         if !args.dry_run {
             git_diff.save()?;
         }
-        let driver = if git_diff.lacks_driver { "diff driver" } else { "" };
-        write_change(&mut output, "update", ".git/config", driver)?;
+        let drivers: Vec<String> =
+            git_diff.drivers.iter().map(|driver| format!("diff.{driver}.textconv")).collect();
+        write_change(&mut output, "update", ".git/config", &terminal::lines(&drivers.join(", ")))?;
         write_change(&mut output, "update", ".git/info/attributes", &git_diff.patterns.join(" "))?;
     }
     if args.dry_run {
