@@ -41,6 +41,7 @@ fn awkward_bytes() -> impl Strategy<Value = Vec<u8>> {
         b"\xE6\xB8",
         b"\x81\x30\x81\x30",
         "温".as_bytes(),
+        "’".as_bytes(),
         "😀".as_bytes(),
         "\u{FEFF}".as_bytes(),
     ];
@@ -85,7 +86,62 @@ fn damaged_utf8_is_not_taken_for_legacy_text() {
     assert_eq!(scrubbed(&cut("温度高", "\n"), "gbk", false), "温度?\n");
     assert_eq!(scrubbed(&cut("café é", "\n"), "windows-1252", false), "café ?\n");
     assert_eq!(scrubbed(&cut("\"é", r#"\"""#), "gbk", true), r#""?\"""#);
+    let twice = ["\"温度传感器的初始化 ".as_bytes(), b"\xCE\xC2 \xE6\\\"\""].concat();
+    assert_eq!(scrubbed(&twice, "gbk", true), r#""温度传感器的初始化 ?? ?\"""#);
     assert_eq!(scrubbed(b"\xED\xA0\xBD\xED\xB8\x80", "gbk", false), "😀");
+}
+
+#[test]
+fn utf8_that_is_cut_inside_a_character_stays_utf8() {
+    for (bytes, expected) in [
+        (&"温度".as_bytes()[..4], "温?"),
+        (&"温度".as_bytes()[..5], "温?"),
+        (&"ok 😀".as_bytes()[..5], "ok ?"),
+        (&"温度高".as_bytes()[1..], "??度高"),
+        (&[&"温度".as_bytes()[..4], b" | 80\n"].concat(), "温? | 80\n"),
+    ] {
+        for label in ["gbk", "big5", "shift_jis", "windows-1252"] {
+            assert_eq!(scrubbed(bytes, label, false), expected, "{label}");
+        }
+    }
+}
+
+#[test]
+fn a_line_can_hold_both_utf8_and_legacy_text() {
+    let long = "温度.c: ‘<请先配置温度>’ ".repeat(2000);
+    // What is between `<` and `>` is in the legacy encoding.
+    for (label, template) in [
+        ("gbk", "温度.c:1:9: note: ‘#pragma message: <请先配置温度>’"),
+        ("gbk", "a.c:3:1: warning: ‘g’ is deprecated: <请改用新的函数>"),
+        ("gbk", "温度.c:3:1: 错误：‘<湿度>’未声明"),
+        ("gbk", "传感器/温度传感器的初始化.c:// <上限>"),
+        ("gbk", "<传感器>/温度.c:puts(\"<找不到文件>\");"),
+        ("gbk", "温度.c:// <找不到文件>\n温度.c:// <状态目录>\n温度.c: 25°C ±1"),
+        ("gbk", &long),
+        ("big5", "溫度.c:// <計算樓層淨高>"),
+        ("shift_jis", "テスト.c:1: ‘<表示する>’"),
+        ("windows-1251", "данные.c:1: ‘<нет файла>’"),
+        ("windows-1252", "a.c:1: ‘<não até>’"),
+    ] {
+        let parts = template.split(['<', '>']).zip([false, true].into_iter().cycle());
+        let bytes: Vec<u8> = parts
+            .flat_map(|(part, is_legacy)| if is_legacy { encode(part, label) } else { part.into() })
+            .collect();
+        assert_eq!(scrubbed(&bytes, label, false), template.replace(['<', '>'], ""));
+    }
+}
+
+#[test]
+fn legacy_text_that_looks_partly_like_utf8_stays_whole() {
+    for (label, text) in [
+        ("gbk", "name = \"苗疆\""),
+        ("gbk", "// 找不到文件\nif (name == \"喽啰\")"),
+        ("gbk", "// 位 的 状态 和 一 小时"),
+        ("shift_jis", "<td>著作権</td>"),
+        ("ibm866", "соответственно."),
+    ] {
+        assert_eq!(scrubbed(&encode(text, label), label, false), text);
+    }
 }
 
 #[test]

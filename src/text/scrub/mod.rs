@@ -5,6 +5,7 @@
 
 mod damage;
 mod escapes;
+mod mixture;
 mod stretches;
 
 use std::io::{self, Read, Write};

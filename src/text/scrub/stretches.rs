@@ -1,19 +1,26 @@
 //! Decides, a line at a time, between UTF-8 and the legacy encoding.
 //!
 //! ASCII reads the same either way and passes at once. A stretch runs from the first other byte
-//! to the end of its line, or for [`LONGEST`] bytes, and is judged as a whole.
+//! to the end of its line, or for [`LONGEST`] bytes, and is judged as a whole unless it is a
+//! [`mixture`].
 
 use std::cell::LazyCell;
+use std::ops::{Range, RangeInclusive};
 
 use memchr::{memchr2, memrchr2};
 
 use super::ScrubCounts;
 use super::damage::{Damage, Piece, pieces};
-use crate::text::{Encoding, plausibility};
+use super::mixture::{self, Mixture};
+use crate::text::Encoding;
+use crate::text::plausibility::{self, Bits};
 
 const LONGEST: usize = 16 * 1024;
 /// The longest unit that must not be cut: two encoded surrogates.
 const LONGEST_UNIT: usize = 6;
+/// How much better than legacy text a reading with UTF-8 must be, before and after a legacy line.
+const LEAD_AT_FIRST: Bits = 6.0;
+const LEAD_AMONG_LEGACY: Bits = 10.0;
 
 pub(super) struct Stretches<'a, F> {
     replacement: &'a str,
@@ -93,9 +100,7 @@ impl<'a, F: FnOnce() -> Option<Encoding>> Stretches<'a, F> {
         let valid = simdutf8::basic::from_utf8(as_utf8).ok();
         let legacy_len = match valid {
             Some(_) if is_cut || !self.doubts_utf8() => None,
-            Some(_) => (*self.legacy)
-                .filter(|&legacy| !plausibility::reads_as_utf8(stretch, legacy))
-                .and_then(|legacy| self.decode(legacy, stretch, 0, text)),
+            Some(valid) => self.decode_if_misleading(valid, text),
             None => self.decode_if_legacy(stretch, is_cut, &Damage::of(as_utf8), text),
         };
         legacy_len.unwrap_or_else(|| {
@@ -107,6 +112,22 @@ impl<'a, F: FnOnce() -> Option<Encoding>> Stretches<'a, F> {
         })
     }
 
+    fn decode_if_misleading(&mut self, valid: &str, text: &mut String) -> Option<usize> {
+        let (legacy, stretch) = ((*self.legacy)?, valid.as_bytes());
+        // What is valid by chance is characters of two bytes, and longer ones would vouch for it.
+        let has = |lens: RangeInclusive<usize>| valid.chars().any(|c| lens.contains(&c.len_utf8()));
+        if mixture::is_multi_byte(legacy) && has(2..=2) && has(3..=4) {
+            let Mixture { legacy_parts, lead } = mixture::weigh(stretch, legacy);
+            let decodes =
+                |part: &Range<usize>| legacy.decode_strictly(&stretch[part.clone()]).is_some();
+            if lead >= LEAD_AMONG_LEGACY && legacy_parts.iter().all(decodes) {
+                return Some(self.convert_parts(stretch, legacy_parts, legacy, text));
+            }
+        }
+        let is_legacy = !plausibility::reads_as_utf8(stretch, legacy);
+        is_legacy.then(|| self.decode(legacy, stretch, 0, text))?
+    }
+
     fn decode_if_legacy(
         &mut self,
         stretch: &[u8],
@@ -115,18 +136,60 @@ impl<'a, F: FnOnce() -> Option<Encoding>> Stretches<'a, F> {
         text: &mut String,
     ) -> Option<usize> {
         // Read as legacy text, a cut character could swallow the backslash after it.
-        let unexplained = damage.broken - if self.is_json { damage.cut_in_json } else { 0 };
-        if unexplained == 0 || damage.support > 3 * damage.broken {
+        let cut_in_json = if self.is_json { damage.cut_in_json } else { 0 };
+        let is_mostly_utf8 = damage.support > 3 * damage.broken;
+        if cut_in_json == damage.broken || (cut_in_json > 0 && is_mostly_utf8) {
             return None;
         }
         let legacy = self.legacy.filter(|legacy| legacy.is_legacy())?;
-        let is_multi_byte = matches!(legacy, Encoding::Whatwg(own) if !own.is_single_byte());
+        let whole_words = match is_cut {
+            true => stretch.iter().rposition(|&byte| mixture::is_separator(byte)).unwrap_or(0),
+            false => stretch.len(),
+        };
+        if let Some(len) = self.convert_mixture(&stretch[..whole_words], legacy, text) {
+            return Some(len);
+        }
         // Single-byte encodings decode anything, and hardly ever form a UTF-8 character.
-        if !is_multi_byte && damage.support >= damage.broken {
+        if is_mostly_utf8 || (!mixture::is_multi_byte(legacy) && damage.support >= damage.broken) {
             return None;
         }
         let len = if is_cut { legacy_boundary(stretch, legacy) } else { stretch.len() };
         self.decode(legacy, &stretch[..len], damage.broken - 1, text)
+    }
+
+    /// Converts all of `stretch`, if it may hold UTF-8 and one reading is clearly the best.
+    fn convert_mixture(
+        &mut self,
+        stretch: &[u8],
+        legacy: Encoding,
+        text: &mut String,
+    ) -> Option<usize> {
+        if !mixture::may_hold_utf8(stretch, legacy) {
+            return None;
+        }
+        let Mixture { legacy_parts, lead } = mixture::weigh(stretch, legacy);
+        if lead <= 0.0 {
+            return self.decode(legacy, stretch, 0, text);
+        }
+        let needed = if self.doubts_utf8() { LEAD_AMONG_LEGACY } else { LEAD_AT_FIRST };
+        (lead >= needed).then(|| self.convert_parts(stretch, legacy_parts, legacy, text))
+    }
+
+    fn convert_parts(
+        &mut self,
+        stretch: &[u8],
+        legacy_parts: Vec<Range<usize>>,
+        legacy: Encoding,
+        text: &mut String,
+    ) -> usize {
+        let mut done = 0;
+        for part in legacy_parts {
+            self.mend_utf8(&stretch[done..part.start], text);
+            done = part.end;
+            self.decode(legacy, &stretch[part], usize::MAX, text);
+        }
+        self.mend_utf8(&stretch[done..], text);
+        stretch.len()
     }
 
     /// Appends `bytes` read as `legacy`, unless more than `most_broken` sequences do not decode.
