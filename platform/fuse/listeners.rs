@@ -18,13 +18,12 @@ use super::procfs;
 
 /// After this many requests in a row from one thread, it is taken to be the only caller.
 const STREAK: u32 = 256;
-const WATCH_FOR_ONE: Duration = Duration::from_micros(150);
-/// Longer, since the callers have the processor for much of it.
-const WATCH_FOR_SEVERAL: Duration = Duration::from_micros(500);
+const WATCH: Duration = Duration::from_micros(150);
 /// How long a request can wait behind a slow one.
 const REST: Duration = Duration::from_millis(2);
-/// A watch that takes this long has yielded to a program that keeps the processor.
-const LOST_PROCESSOR: Duration = Duration::from_millis(5);
+/// A yield that takes this long was to a program that keeps the processor, such as a compiler.
+/// A request would wake a sleeping thread sooner than this one gets its turn again.
+const LOST_PROCESSOR: Duration = Duration::from_micros(300);
 /// Watches in vain, in a row.
 const MOST_MISSES: u32 = 16;
 const PROBE_EVERY: u64 = 32;
@@ -101,7 +100,7 @@ impl Listeners {
         let has_request =
             || poll(&mut [PollFd::new(device, PollFlags::IN)], Some(&Timespec::default())) != Ok(0);
         let start = Instant::now();
-        while start.elapsed() < if is_alone { WATCH_FOR_ONE } else { WATCH_FOR_SEVERAL } {
+        while start.elapsed() < WATCH {
             if has_request() {
                 return self.misses.store(0, Relaxed);
             }
@@ -111,7 +110,7 @@ impl Listeners {
             }
         }
         if start.elapsed() > LOST_PROCESSOR {
-            self.give_up(answered, 16 * PROBE_EVERY);
+            self.give_up(self.answered.load(Relaxed), 4 * PROBE_EVERY);
         } else if self.misses.fetch_add(1, Relaxed) >= MOST_MISSES {
             self.give_up(answered, PROBE_EVERY);
         }
