@@ -50,11 +50,11 @@ pub fn is_binary(bytes: &[u8]) -> bool {
         || is_noise(bytes, Tally::of(bytes).controls)
 }
 
-/// Whether a few bytes are neither UTF-8 nor whole lines with no control but white space.
+/// Whether a few bytes are neither UTF-8 nor lines with no control but white space.
 pub fn may_be_data(bytes: &[u8]) -> bool {
+    let has_lines = bytes.ends_with(b"\n") || memchr::memmem::find(bytes, b"\r\n").is_some();
     let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
-    (!bytes.ends_with(b"\n") || bytes.iter().any(is_control))
-        && simdutf8::basic::from_utf8(bytes).is_err()
+    (!has_lines || bytes.iter().any(is_control)) && simdutf8::basic::from_utf8(bytes).is_err()
 }
 
 /// Whether a file that starts with these [`HEAD_LEN`] bytes is binary, whatever follows.

@@ -71,7 +71,12 @@ impl Overlay {
         // Edited before it is renamed in its turn, as by `sed -i`, a temporary file is still one.
         let stays_temporary = (target.as_ref().filter(|_| if_taken == IfTaken::Replace))
             .is_some_and(|target| {
-                target.state.lock().temporary.as_ref().is_some_and(|t| !t.has_own_format(&to))
+                target
+                    .state
+                    .lock()
+                    .temporary
+                    .as_ref()
+                    .is_some_and(|t| !t.is_converted && !t.has_own_format(&to))
             });
         let renamed = root.rename(&from, &to, if_taken);
         if renamed.is_ok() {

@@ -112,7 +112,9 @@ impl Overlay {
             if state.shape() == Shape::Oversized {
                 return Err(SaveError::TooLarge.into());
             }
-            state.is_stream &= appends;
+            // UTF-8 after UTF-16 is unreadable, even in a log.
+            let is_wide = state.shape().translation().is_some_and(|own| own.encoding.is_wide());
+            state.is_stream &= appends && !is_wide;
             if state.is_stream && state.draft().is_none() {
                 self.go_direct(node, state, handle.id)?;
                 return Ok(false);

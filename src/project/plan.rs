@@ -107,7 +107,14 @@ impl Project {
 
     /// Whether a file that is begun with `written`, and stored so, is a log, a patch or data.
     pub fn starts_stream(&self, path: &Path, written: &[u8]) -> bool {
-        may_start_data(path, written) || names::is_patch(path) || self.is_scratch(path)
+        let is_text = || {
+            self.judge(&self.rules(self.absolute(path)), written).is_some_and(|(_, evidence)| {
+                evidence.sure || !(evidence.doubtful || names::has_data_extension(path))
+            })
+        };
+        names::is_patch(path)
+            || self.is_scratch(path)
+            || (may_start_data(path, written) && !is_text())
     }
 
     /// Whether a file is a log or build output, which people watch while it is being written.

@@ -97,7 +97,9 @@ fn splice(
 
     let new_text = &new_view[head..new_view.len() - tail];
     let change = Change::new(charset, old, split_view(new_text).collect());
-    let mut removed = Removed::new(change.removed.iter().map(|&index| change.old[index].0));
+    let is_added = |index: &usize| !matches!(change.origins[*index], Origin::Kept(_));
+    let added: Vec<&str> = (0..change.new.len()).filter(is_added).map(|i| change.new[i]).collect();
+    let mut removed = Removed::new(change.removed.iter().map(|&index| change.old[index].0), &added);
 
     // At the top, a new line ends like the first one after it, or like those it replaces.
     let neighbours = (line_before.into_iter())

@@ -227,3 +227,35 @@ fn a_backup_brings_back_a_damaged_line() {
     files.scratch().put("modern.cpp", "// ✅\n");
     assert_eq!(files.save("a.cpp", files.view("modern.cpp")), Err(Failure::Refused));
 }
+
+#[test]
+fn text_that_was_written_in_stored_form_takes_additions_in_its_format() {
+    let files = Bare::new(Scratch::new());
+    let line = "计算楼层净高，返回以毫米为单位的数值";
+    for (name, label) in
+        [("a.rc", "utf-16le"), ("a.log", "utf-16le"), ("README", "gbk"), ("a.dat", "gbk")]
+    {
+        files.save(name, crlf(&format!("{line}\n{line}"), label)).unwrap();
+        files.append(name, "温度\n").unwrap();
+        assert_eq!(
+            files.scratch().stored(name),
+            crlf(&format!("{line}\n{line}温度\n"), label),
+            "{name}"
+        );
+    }
+    files.save("NOTES", gbk(line)).unwrap();
+    files.append("NOTES", "温度").unwrap();
+    assert_eq!(files.scratch().stored("NOTES"), gbk(&format!("{line}温度")));
+    files.scratch().put("short.dat", gbk("名称=温度\n单位=度"));
+    assert_eq!(files.view("short.dat"), "名称=温度\n单位=度");
+}
+
+#[test]
+fn an_edited_copy_keeps_its_format_under_a_new_name() {
+    let files = Bare::new(Scratch::new());
+    files.save("copy.tmp", files.view("a.cpp")).unwrap();
+    files.save("sedAb12Cd", EDITED).unwrap();
+    files.rename("sedAb12Cd", "copy.tmp").unwrap();
+    files.rename("copy.tmp", "new.txt").unwrap();
+    assert_eq!(files.scratch().stored("new.txt"), gbk(EDITED));
+}

@@ -180,6 +180,7 @@ fn a_line_of_the_view_never_passes_for_legacy_text() {
 fn mojibake_is_refused_whatever_the_misreading_dropped() {
     for (encoding, line) in [
         (Encoding::GBK, "// 一个用于计算温度的函数\n"),
+        (Encoding::GBK, "printf(\"错误: %d\", x);\n"),
         (Encoding::GBK, "// 从 flash 读取配置\n"),
         (Encoding::BIG5, "// 讀取溫度感測器的數值，並且顯示在畫面上\n"),
         (Encoding::EUC_KR, "// 온도 센서의 값을 읽어서 화면에 표시합니다\n"),
@@ -227,4 +228,22 @@ fn splitting_or_joining_lines_keeps_the_bytes_around_the_edit() {
     assert_eq!(split, b"a \xFD \r\n\xFF z\r\n");
     let joined = sjis(b"a \xFD \xFE\r\n\xFE mid \xFF z\r\n", "a \u{FFFD}+\u{FFFD} z\n");
     assert_eq!(joined, b"a \xFD+\xFF z\r\n");
+}
+
+#[test]
+fn an_edit_of_ascii_is_never_taken_for_mojibake() {
+    for (encoding, text) in [
+        (Encoding::WINDOWS_1252, "int a; // 0°, 30°, 45°, 60°, 90°, 180°\n"),
+        (Encoding::WINDOWS_1251, "int a; // «A», «B», «C»\n"),
+        (Encoding::SHIFT_JIS, "int a; // ｱｸｾｽｷｰ\n"),
+        (Encoding::GBK, "int a; // 旧注释 娓╁害\nint b; // 温度\n"),
+        (Encoding::WINDOWS_1252, "int a; // déjà crÃ©Ã©\nint b; // créé\n"),
+    ] {
+        let encoded = |text: &str| {
+            let mut bytes = Vec::new();
+            encoding.encode(text, &mut bytes).map(|()| bytes).unwrap()
+        };
+        let edited = text.replace("int", "long");
+        assert_eq!(edit(encoding, &encoded(text), &edited), Ok(encoded(&edited)), "{text}");
+    }
 }
