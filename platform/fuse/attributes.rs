@@ -14,7 +14,8 @@ use super::watcher::{UNWATCHED_TTL, WATCHED_TTL};
 use crate::disk::{Access, Stat};
 use crate::overlay::{Attributes, Error, Handle, Kind, Node, Result, Side};
 
-/// A name that has gone is found out by the `open` or `stat` that follows it.
+/// A name that has gone is found out by the `open` or `stat` that follows it, and one that has
+/// passed to another kind of file by its event.
 const NAME_TTL: Duration = Duration::from_secs(3600);
 /// How long after a raw `open` the next raw lookup is taken to be for another one.
 const RAW_OPENS_RECUR: Duration = Duration::from_secs(10);
@@ -111,7 +112,11 @@ impl Adapter {
             } else {
                 Duration::ZERO
             },
-            name_ttl: if side == Side::View { NAME_TTL } else { Duration::ZERO },
+            name_ttl: match (side, is_parent_watched) {
+                (Side::Stored, _) => Duration::ZERO,
+                (Side::View, true) => NAME_TTL,
+                (Side::View, false) => UNWATCHED_TTL,
+            },
             has_own_number,
             inode,
         }

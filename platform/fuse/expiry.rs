@@ -42,6 +42,11 @@ impl Adapter {
         let _reading = self.watcher.reading.lock();
         for node in self.changed_nodes() {
             self.expire(&node);
+            // The kernel fails an `open` of the wrong kind of file without asking.
+            let now = self.overlay.project().root().stat(&node.path());
+            if now.is_ok_and(|now| Kind::from(now.metadata.file_type()) != node.kind()) {
+                self.watcher.expire_name(Arc::clone(&node));
+            }
             self.watcher.schedule(SECOND_NOTICE, Task::Changed(node));
         }
     }

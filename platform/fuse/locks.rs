@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use rustix::fs::FlockOperation;
 
 use crate::disk::{self, Access};
-use crate::overlay::{Handle, Result};
+use crate::overlay::{Anchor, Handle, Result};
 
 #[derive(Clone, Copy)]
 pub(super) struct Range {
@@ -37,6 +37,7 @@ struct Holder {
     file: Arc<File>,
     handle: u64,
     process: u32,
+    _anchor: Anchor,
 }
 
 #[derive(Default)]
@@ -96,8 +97,8 @@ impl Locks {
     }
 
     fn holder(&self, handle: &Handle, owner: Owner, process: u32) -> Result<Arc<File>> {
-        let node = handle.node().id();
-        // With no lock on it, the file may have been replaced by a save since the owner's last.
+        let (node, _anchor) = (handle.node().id(), Anchor::new(handle.node()));
+        // The file may have been replaced from outside since the owner's last lock.
         let id = |file: &File| disk::stat(file).map(|stat| stat.stamp.id);
         let stored = handle.with_file(id)?;
         self.drop_holders(handle, |holder| {
@@ -124,7 +125,13 @@ impl Locks {
         let mut by_node = self.by_node.lock();
         let holders = by_node.entry(node).or_default();
         Ok(find(holders).unwrap_or_else(|| {
-            holders.push(Holder { owner, file: Arc::clone(&file), handle: handle.id(), process });
+            holders.push(Holder {
+                owner,
+                file: Arc::clone(&file),
+                handle: handle.id(),
+                process,
+                _anchor,
+            });
             file
         }))
     }

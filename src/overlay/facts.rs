@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -44,6 +45,8 @@ pub(super) struct TextShape {
     /// Its own content settles the charset, so a few more lines will not change it.
     pub is_sure: bool,
     pub declares_legacy: bool,
+    /// When its neighbours had a say in the charset.
+    pub guessed_at: Option<SystemTime>,
 }
 
 impl TextShape {
@@ -55,6 +58,7 @@ impl TextShape {
             view_len: view.len() as u64,
             is_plain,
             is_sure,
+            guessed_at: None,
             declares_legacy: !is_plain
                 && detect::declaration(&view[..view.len().min(512)]).is_some_and(|e| !e.is_utf8()),
         }
@@ -261,17 +265,36 @@ impl Overlay {
             self.vanished.lock().forget(path);
         }
         let is_sure = text.evidence.sure;
-        if text.charset.shows_as_stored(&text.stored) {
-            return Shape::Text(TextShape::new(text.charset, &text.stored, &text.stored, is_sure));
-        }
-        self.cache(node, Arc::new(text.into_document()), is_sure)
+        let shape = if text.charset.shows_as_stored(&text.stored) {
+            TextShape::new(text.charset, &text.stored, &text.stored, is_sure)
+        } else {
+            self.cache(node, Arc::new(text.into_document()), is_sure)
+        };
+        Shape::Text(TextShape { guessed_at: (!is_sure).then(SystemTime::now), ..shape })
     }
 
-    fn cache(&self, node: &Node, document: Arc<Document>, is_sure: bool) -> Shape {
+    /// Has a doubtful file judged anew if files have come or gone beside it, as in a checkout. It is
+    /// for a reader only: a writer's text builds on the reading that it was given.
+    pub(super) fn reconsider(&self, node: &Node, state: &mut State) {
+        /// How long the census may lag, and so how often asking it again is of use.
+        const LAG: Duration = Duration::from_secs(1);
+        let Shape::Text(TextShape { guessed_at: Some(then), .. }) = state.shape() else { return };
+        let path = node.path();
+        let has_new_neighbours = || {
+            let dir = path.parent().and_then(|dir| self.project.root().stat(dir).ok());
+            dir.is_some_and(|dir| dir.stamp.modified > then - LAG)
+        };
+        if state.open.is_none() && then.elapsed().is_ok_and(|age| age > LAG) && has_new_neighbours()
+        {
+            state.facts.iter_mut().for_each(|facts| facts.judged_under = None);
+        }
+    }
+
+    fn cache(&self, node: &Node, document: Arc<Document>, is_sure: bool) -> TextShape {
         let (stored, view) = (document.stored(), document.view().as_bytes());
         let shape = TextShape::new(document.charset(), stored, view, is_sure);
         self.documents.lock().put(node.id, document);
-        Shape::Text(shape)
+        shape
     }
 
     /// Records that the overlay has itself just stored `document`, and left the file with `stamp`.
@@ -293,7 +316,7 @@ impl Overlay {
             is_settled: false,
             hash: Some(xxh3_64(document.stored())),
             judged_under: Some((self.project.rules_epoch(), path)),
-            shape: self.cache(node, document, is_sure),
+            shape: Shape::Text(self.cache(node, document, is_sure)),
         });
     }
 

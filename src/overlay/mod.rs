@@ -39,7 +39,7 @@ use std::sync::atomic::AtomicBool;
 pub use caller::{Caller, Side};
 pub use error::{Error, Result};
 pub use flush::End;
-pub use node::{Kind, Node};
+pub use node::{Anchor, Kind, Node};
 pub use open::{Handle, Mode};
 use parking_lot::{Mutex, RwLock};
 pub use read::Chunk;

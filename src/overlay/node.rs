@@ -3,6 +3,7 @@
 use std::fs::{File, FileType};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
@@ -51,6 +52,25 @@ pub struct Node {
     pub(super) state: Mutex<State>,
     /// Signalled when a writer is released.
     pub(super) released: Condvar,
+    pub(super) anchors: AtomicUsize,
+}
+
+/// While one lives, saves keep the node's stored file and do not replace it. A lock on that file,
+/// or a wait for one, would otherwise be left behind.
+pub struct Anchor(Arc<Node>);
+
+impl Anchor {
+    /// A save that is under way may still replace the file, until a handle next gives access to it.
+    pub fn new(node: &Arc<Node>) -> Self {
+        node.anchors.fetch_add(1, Ordering::SeqCst);
+        Self(Arc::clone(node))
+    }
+}
+
+impl Drop for Anchor {
+    fn drop(&mut self) {
+        self.0.anchors.fetch_sub(1, Ordering::SeqCst);
+    }
 }
 
 impl Node {
@@ -71,6 +91,10 @@ impl Node {
     /// Whether the node lost its name through the overlay, so that only descriptors lead to it.
     pub fn is_unlinked(&self) -> bool {
         self.link() == Link::Unlinked
+    }
+
+    pub(super) fn is_anchored(&self) -> bool {
+        self.anchors.load(Ordering::SeqCst) > 0
     }
 
     pub(super) fn link(&self) -> Link {

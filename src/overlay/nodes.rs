@@ -50,6 +50,7 @@ impl Nodes {
             place,
             state: Mutex::default(),
             released: Condvar::new(),
+            anchors: 0.into(),
         };
         let node = Arc::new(node);
         self.attach(Arc::clone(&node));

@@ -77,6 +77,9 @@ impl Overlay {
         self.await_release(node);
         let _names = self.names.read();
         let mut state = node.state.lock();
+        if (mode.side, mode.access) == (Side::View, Access::Read) {
+            self.reconsider(node, &mut state);
+        }
         let open = |path: &Path| self.project.root().open_file(path, mode.stored_access());
         let file = self.at_path(node, &state, open)?;
         let (handle, attributes) = self.attach(node, &mut state, mode, file)?;

@@ -59,8 +59,8 @@ impl Overlay {
         let is_named = node.link() == Link::Named;
         let expected =
             state.facts.as_ref().map(|facts| facts.stamp).filter(|_| must_be_unchanged && is_named);
-        let method =
-            if is_named && state.raw_writers == 0 { Method::Replace } else { Method::InPlace };
+        let is_replaceable = is_named && state.raw_writers == 0 && !node.is_anchored();
+        let method = if is_replaceable { Method::Replace } else { Method::InPlace };
         let (path, open) = (node.path(), state.opened()?);
         let save = Save { path: &path, file: &open.file, expected, bytes, method, durable };
         if let Some(replacement) = self.project.save(save)? {

@@ -31,6 +31,12 @@ pub(super) fn is_project_top(dir: &Path) -> bool {
     REPOSITORY_MARKS.iter().chain([&CONFIG_NAME]).any(|mark| dir.join(mark).exists())
 }
 
+/// Nothing, if the file is missing or cannot be read.
+fn read_optional(path: &Path) -> String {
+    let file = fs::metadata(path).ok().filter(fs::Metadata::is_file);
+    file.and_then(|file| read_text(path, file.len()).ok()).unwrap_or_default()
+}
+
 /// The size and time of each rule file, and which repository marks there are.
 #[derive(PartialEq)]
 struct Survey([Option<(u64, SystemTime)>; 4], [bool; 3]);
@@ -71,12 +77,14 @@ impl Folder {
             ),
         };
         let readable = |index| text(index).and_then(Result::ok);
+        let own_attributes = survey.1[0].then(|| read_optional(&dir.join(".git/info/attributes")));
+        let attributes = [readable(2), own_attributes].into_iter().flatten().collect::<Vec<_>>();
         Self {
             dir: dir.to_owned(),
             config,
             config_error,
             editorconfig: readable(1).map(|text| EditorConfig::parse(&text)).unwrap_or_default(),
-            attributes: readable(2).map(|text| GitAttributes::parse(&text)).unwrap_or_default(),
+            attributes: GitAttributes::parse(&attributes.join("\n")),
             gitignore: OnceLock::new(),
             survey,
         }
@@ -87,7 +95,7 @@ impl Folder {
     }
 
     pub fn has_rule_files(&self) -> bool {
-        self.survey.0.iter().any(Option::is_some)
+        self.is_git_top() || self.survey.0.iter().any(Option::is_some)
     }
 
     pub fn is_git_top(&self) -> bool {
@@ -99,10 +107,7 @@ impl Folder {
         self.gitignore.get_or_init(|| {
             let mut builder = GitignoreBuilder::new(".");
             for name in [".git/info/exclude", ".gitignore"] {
-                let path = self.dir.join(name);
-                let file = fs::metadata(&path).ok().filter(fs::Metadata::is_file);
-                let text = file.and_then(|file| read_text(&path, file.len()).ok());
-                for line in text.unwrap_or_default().lines() {
+                for line in read_optional(&self.dir.join(name)).lines() {
                     // Git, too, passes over a pattern that it cannot read.
                     _ = builder.add_line(None, line);
                 }

@@ -1,5 +1,6 @@
 //! `working-tree-encoding` and `eol` of `.gitattributes`.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use gix_attributes::glob::pattern::Case;
@@ -9,6 +10,7 @@ use gix_attributes::parse::Kind;
 use super::config::Setting;
 use crate::text::{Charset, Ending};
 
+#[derive(Clone, Copy)]
 enum Assignment {
     Charset(Option<Charset>),
     Ending(Option<Ending>),
@@ -20,16 +22,26 @@ pub(super) struct GitAttributes(Vec<(Pattern, Assignment)>);
 impl GitAttributes {
     pub fn parse(text: &str) -> Self {
         let mut assignments = Vec::new();
+        let mut macros = HashMap::from([("binary".to_owned(), vec![Assignment::Ending(None)])]);
         for (kind, attributes, _) in gix_attributes::parse(text.as_bytes()).flatten() {
-            let Kind::Pattern(pattern) = kind else { continue };
+            let mut own = Vec::new();
             for attribute in attributes.flatten() {
                 let value = attribute.state.as_bstr().map(ToString::to_string).unwrap_or_default();
-                let assignment = match attribute.name.as_str() {
-                    "working-tree-encoding" => Assignment::Charset(charset(&value)),
-                    "eol" => Assignment::Ending(Ending::from_name(&value)),
-                    _ => continue,
-                };
-                assignments.push((pattern.clone(), assignment));
+                match attribute.name.as_str() {
+                    "working-tree-encoding" => own.push(Assignment::Charset(charset(&value))),
+                    "eol" => own.push(Assignment::Ending(Ending::from_name(&value))),
+                    "text" if attribute.state.is_unset() => own.push(Assignment::Ending(None)),
+                    name if attribute.state.is_set() => {
+                        own.extend(macros.get(name).into_iter().flatten())
+                    }
+                    _ => {}
+                }
+            }
+            match kind {
+                Kind::Pattern(pattern) => {
+                    assignments.extend(own.into_iter().map(|own| (pattern.clone(), own)))
+                }
+                Kind::Macro(name) => _ = macros.insert(name.as_str().into(), own),
             }
         }
         Self(assignments)

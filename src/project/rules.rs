@@ -48,11 +48,20 @@ impl Rules {
             LazyLock::new(|| GitignoreBuilder::new(".").build_global().0);
         let folders = self.up_to(|folder| folder.dir == self.top);
         let global = folders.last().filter(|top| top.is_git_top()).map(|top| (top, &*GLOBAL));
-        let lists = folders.iter().map(|folder| (folder, folder.gitignore())).chain(global);
-        lists
-            .map(|(folder, list)| list.matched_path_or_any_parents(self.path_from(folder), false))
-            .find(|found| !found.is_none())
-            .is_some_and(|found| found.is_ignore())
+        // Nothing brings back what is in an ignored directory, so each level is asked by itself.
+        self.path.ancestors().zip(0..folders.len()).any(|(path, level)| {
+            let lists = folders[level..].iter().map(|folder| (folder, folder.gitignore()));
+            (lists.chain(global))
+                .filter_map(|(folder, list)| {
+                    Some(list.matched(path.strip_prefix(&folder.dir).ok()?, level > 0))
+                })
+                .find(|found| !found.is_none())
+                .is_some_and(|found| found.is_ignore())
+        })
+    }
+
+    pub fn is_in_git(&self) -> bool {
+        self.chain.iter().any(|folder| folder.is_git_top())
     }
 
     fn up_to(&self, is_last: impl Fn(&Folder) -> bool) -> &[Arc<Folder>] {

@@ -12,10 +12,16 @@ impl Project {
     pub fn walk(&self, dir: &Path, honours_gitignore: bool) -> WalkBuilder {
         let own_mount = self.own_mount.clone();
         let mut walk = WalkBuilder::new(dir);
-        walk.standard_filters(false).require_git(false);
-        walk.git_ignore(honours_gitignore)
-            .git_exclude(honours_gitignore)
-            .parents(honours_gitignore);
+        walk.standard_filters(false);
+        if honours_gitignore {
+            // Where git is required, its rules end at the top of each repository.
+            let inside = self.rules(dir.join("any file"));
+            let is_in_git = inside.is_in_git();
+            // Whoever names an ignored directory wants what is in it.
+            let inherits = dir != inside.top && !inside.is_git_ignored();
+            walk.require_git(is_in_git).git_global(is_in_git).git_ignore(true).git_exclude(true);
+            walk.parents(inherits);
+        }
         walk.filter_entry(move |entry| {
             !is_excluded(Path::new(entry.file_name()))
                 && !is_own_temporary(entry.file_name())

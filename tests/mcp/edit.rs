@@ -51,6 +51,9 @@ fn a_miss_names_the_nearest_text() {
         assert_mentions(client.error(EDIT, change("a.cpp", old, "x")), expected);
     }
     assert_mentions(client.error(EDIT, change("a.cpp", "int a = 0;", "int a = 1;")), "already");
+    sample.write("b.c", "int first;\n\nint second;\nint third;\n");
+    let without_blank = change("b.c", "int first;\nint second;\nint third;", "x");
+    assert_mentions(client.error(EDIT, without_blank), "line 2 is blank");
 }
 
 #[test]
@@ -77,6 +80,7 @@ fn match_indent_writes_in_the_files_own_indentation() {
         ["\ta\n \t\n    b\n\tc", "  a\n\n  b\n  c", "  a\n\n  b\n  d", "\ta\n \t\n    b\n\td"],
         // Alignment.
         ["f\n\ta\n", "    a", "    /*\n     */\n    a", "f\n\t/*\n\t */\n\ta\n"],
+        ["f\n    a\n", "a", "x(1,\n  2)\nif\n    z", "f\n    x(1,\n      2)\n    if\n        z\n"],
         ["f\n\ta\n\tb\n", "  a\n", "", "f\n\tb\n"],
         // Part of a line can only match exactly.
         ["\tone two\n", "two", "2", "\tone 2\n"],

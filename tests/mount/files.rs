@@ -1,4 +1,4 @@
-//! What the mount does beside translating: freshness, links, locks, mappings and metadata.
+//! What the mount does beside translating: freshness, links, mappings and metadata.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -6,7 +6,7 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, symlink};
 
-use crate::mounted::{Mounted, try_shell};
+use crate::mounted::Mounted;
 use crate::support::files::{Failure, Files};
 use crate::support::samples::{self, CODE, EDITED, TEXT, gbk};
 use crate::support::{Scratch, eventually, names};
@@ -160,30 +160,6 @@ fn a_mapping_reads_and_writes_the_view() {
 }
 
 #[test]
-fn locks_are_shared_by_both_sides_and_the_source() {
-    let mount = Mounted::new(Scratch::new());
-    let holder = File::options().write(true).open(mount.path("a.cpp")).unwrap();
-    holder.lock().unwrap();
-    rustix::fs::fcntl_lock(&holder, rustix::fs::FlockOperation::LockExclusive).unwrap();
-    let record = "python3 -c \"import fcntl; fcntl.lockf(open('a.cpp', 'r+'), fcntl.LOCK_EX | fcntl.LOCK_NB)\"";
-    let attempts = [
-        "flock -n a.cpp true",
-        "utf8fs raw -- flock -n a.cpp true",
-        "cd ../source; flock -n a.cpp true",
-        record,
-    ];
-    let succeeds =
-        |attempt: &str| try_shell(&mount.scratch, &mount.mountpoint, attempt).status.success();
-    // A save must not leave the lock behind on a replaced file.
-    mount.inside("echo '// 新的内容' > a.cpp");
-    assert_eq!(attempts.map(succeeds), [false; 4]);
-    assert!(!succeeds("timeout 0.2 flock a.cpp true"));
-    drop(holder);
-    mount.inside("flock a.cpp true");
-    assert_eq!(attempts.map(succeeds), [true; 4]);
-}
-
-#[test]
 fn a_database_is_one_file_for_raw_programs_and_others() {
     let mount = Mounted::new(Scratch::new());
     let child = "import sqlite3; db = sqlite3.connect('a.db'); db.execute('insert into t values (2)'); db.commit()";
@@ -254,16 +230,6 @@ fn a_hole_can_be_punched_in_a_binary_but_not_in_text() {
 }
 
 #[test]
-fn a_lock_that_is_taken_again_after_a_save_is_on_the_new_file() {
-    let mount = Mounted::new(Scratch::new());
-    let holder = File::open(mount.path("a.cpp")).unwrap();
-    holder.lock().and_then(|()| holder.unlock()).unwrap();
-    mount.save("a.cpp", EDITED).unwrap();
-    holder.lock().unwrap();
-    mount.inside("! flock -n a.cpp true");
-}
-
-#[test]
 fn a_large_binary_can_be_read_and_written_at_once() {
     let mount = Mounted::new(Scratch::new());
     mount.scratch.put("big.bin", vec![0; 17 << 20]);
@@ -290,4 +256,20 @@ fn a_refusal_gives_a_removed_file_its_owner_mode_and_attributes_back() {
     let found =
         mount.outside("stat -c '%u:%g %a' a.cpp; getfattr --only-values -n user.note a.cpp");
     assert_eq!(found, "12:34 640\nkept");
+}
+
+#[test]
+fn a_name_can_pass_between_a_file_and_a_directory_outside() {
+    let mount = Mounted::new(Scratch::new());
+    mount.inside("cat a.cpp src/part0.cpp");
+    mount.outside("rm -r src a.cpp; echo file > src; mkdir a.cpp; echo inner > a.cpp/inner");
+    for (name, text) in [("src", "file\n"), ("a.cpp/inner", "inner\n")] {
+        // With no `stat`, which would set the kernel right by itself.
+        let read = || {
+            let mut bytes = [0; 16];
+            let len = File::open(mount.path(name))?.read(&mut bytes)?;
+            std::io::Result::Ok(bytes[..len].to_vec())
+        };
+        eventually(name, || read().is_ok_and(|bytes| bytes == text.as_bytes()));
+    }
 }

@@ -12,6 +12,7 @@ mod diff_drivers;
 mod files;
 mod git;
 mod load;
+mod locks;
 mod model;
 mod mounted;
 mod programs;

@@ -101,3 +101,55 @@ fn the_glob_for_a_file_matches_it_alone() {
         }
     }
 }
+
+#[test]
+fn what_is_ignored_is_what_git_ignores() {
+    for (top, nested, is_ignored) in [
+        ("build/\n!*.c\n", "", true),
+        ("*\n!*.c\n", "", true),
+        ("build/\n", "!*.c\n", true),
+        ("*.c\n!build/\n", "", true),
+        ("build/*\n!build/n.c\n", "", false),
+        ("*\n!*/\n!*.c\n", "", false),
+    ] {
+        let sample = Sample::empty();
+        sample
+            .write(".git/HEAD", "")
+            .write("a.c", crlf(TEXT, "gbk"))
+            .write("build/a.c", crlf(TEXT, "gbk"));
+        sample.write(".gitignore", top).write("build/.gitignore", nested);
+        let expected = if is_ignored { TEXT.into() } else { crlf(TEXT, "gbk") };
+        assert_eq!(sample.save("build/n.c", TEXT).unwrap(), expected, "{top}");
+    }
+}
+
+#[test]
+fn ignore_rules_end_at_the_top_of_a_repository() {
+    let sample = Sample::empty();
+    sample.write(".git/HEAD", "").write(".gitignore", "*.h\nout/\n").write("src/a.h", "");
+    sample.write("inner/.git/HEAD", "").write("inner/src/b.h", "").write("out/c.h", "");
+    let headers = |dir: &str| {
+        let (mut files, _) = sample.open().files(dir.as_ref(), true);
+        files.retain(|file| file.extension().is_some_and(|extension| extension == "h"));
+        files
+    };
+    for dir in ["", "inner", "inner/src"] {
+        assert_eq!(headers(dir), [std::path::Path::new("inner/src/b.h")], "{dir}");
+    }
+    assert!(headers("src").is_empty());
+    assert_eq!(headers("out"), [std::path::Path::new("out/c.h")]);
+}
+
+#[test]
+fn git_attributes_are_read_in_their_rarer_forms() {
+    for (file, rules, label) in [
+        (".gitattributes", "* text=auto eol=lf\n*.c -text\n", "gbk"),
+        (".gitattributes", "* eol=lf\n*.c binary\n", "gbk"),
+        (".gitattributes", "[attr]tw working-tree-encoding=Big5\n*.c tw\n", "big5"),
+        (".git/info/attributes", "*.c working-tree-encoding=Big5\n", "big5"),
+    ] {
+        let sample = Sample::empty();
+        sample.write(".git/HEAD", "").write("a.c", crlf(TEXT, "gbk")).write(file, rules);
+        assert_eq!(sample.save("n.c", "// 中文\n").unwrap(), crlf("// 中文\n", label), "{rules}");
+    }
+}

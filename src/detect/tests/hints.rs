@@ -126,3 +126,11 @@ fn a_declaration_settles_a_character_that_is_valid_utf8() {
         assert_eq!(alone(&encoded(text, "gbk")), "gbk", "{text}");
     }
 }
+
+#[test]
+fn neighbours_settle_a_word_in_half_width_kana() {
+    for word in ["ﾓｰﾄﾞ", "ﾌﾗｸﾞ", "ﾀｲﾏ", "ｴﾗｰ", "ﾃﾞｰﾀ"] {
+        let stored = encoded(&format!("// {word}\n"), "shift_jis");
+        assert_eq!(name(among("shift_jis", &stored)), "shift_jis", "{word}");
+    }
+}

@@ -184,7 +184,15 @@ impl<'a> Depths<'a> {
 
 /// What is most often added to or taken from the indentation, from one line to the next.
 fn step<'a>(lines: impl Iterator<Item = Line<'a>> + Clone) -> Option<&'a str> {
-    let indents = lines.filter(|line| !line.body.is_empty()).map(|line| line.indent);
+    let mut is_next_aligned = false;
+    // Arguments that are lined up under the first say nothing of levels.
+    let indents = lines.filter(|line| !line.body.is_empty()).filter_map(move |line| {
+        let [opened, closed] = ['(', ')'].map(|bracket| line.body.matches(bracket).count());
+        let is_aligned = is_next_aligned;
+        is_next_aligned = opened + usize::from(is_aligned) > closed
+            && !line.body.trim_end().ends_with(['(', '[', '{']);
+        (!is_aligned).then_some(line.indent)
+    });
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     for (above, below) in indents.clone().zip(indents.skip(1)) {
         // One space aligns the stars of a comment, and several tabs are several levels.

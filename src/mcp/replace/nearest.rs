@@ -98,6 +98,10 @@ fn difference(line: &str, given: &str, in_line: usize, in_given: usize) -> Strin
     };
     if line.trim_start_matches([' ', '\t']) == given.trim_start_matches([' ', '\t']) {
         "differs in its indentation: copy the file's, or set match_indent".into()
+    } else if line.trim().is_empty() {
+        "is blank, and old_string leaves that line out: copy the file's lines".into()
+    } else if given.trim().is_empty() {
+        "is not blank, where old_string has a blank line: copy the file's lines".into()
     } else if without_spaces(line) == without_spaces(given) {
         "differs in spaces or tabs: copy the file's".into()
     } else {

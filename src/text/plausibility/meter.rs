@@ -14,6 +14,7 @@ const BARE_MARK: Bits = 17.0;
 const NEW_SCRIPT: Bits = 4.0;
 /// East Asian encodings hold Greek, Cyrillic and accented letters, but seldom use them.
 const BORROWED_LETTER: Bits = 6.0;
+const KANA_MODIFIER: Bits = 3.5;
 const LONG_WORD: u32 = 14;
 /// A letter on its own, in a text with no word of such letters, is how one Han character reads
 /// as UTF-8.
@@ -72,6 +73,8 @@ impl Meter {
             }
         } else if let Kind::Letter(script, _) = kind {
             cost += self.enter_letter(character, script);
+        } else if kind == Kind::HalfWidthKana && modifies_kana(character, self.last.character) {
+            cost = KANA_MODIFIER;
         } else if character == self.last.character && kind != Kind::Syllable {
             // Rules and banners repeat one symbol, however rare.
             cost = if matches!(kind, Kind::Broken | Kind::HalfWidthKana) { cost } else { 1.0 };
@@ -152,7 +155,7 @@ impl Meter {
             }
             (Gap, Syllable) => 2.0 + self.space_between_syllables(),
             (Gap, WidePunctuation) => 2.0,
-            (Gap, HalfWidthKana) => 7.0,
+            (Gap, HalfWidthKana) => 5.0,
             (Gap, Drawing) => 4.5,
             (Gap, _) => 3.0,
 
@@ -217,6 +220,11 @@ impl Meter {
             _ => 0.0,
         }
     }
+}
+
+/// Whether `mark` voices or lengthens the half-width `kana` before it.
+fn modifies_kana(mark: char, kana: char) -> bool {
+    matches!((mark, kana), ('ﾞ', 'ｶ'..='ﾄ' | 'ﾊ'..='ﾎ') | ('ﾟ', 'ﾊ'..='ﾎ') | ('ｰ', 'ｧ'..='ｮ' | 'ｱ'..='ﾜ' | 'ﾞ' | 'ﾟ'))
 }
 
 fn is_final_form(letter: char) -> bool {
