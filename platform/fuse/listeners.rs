@@ -18,12 +18,14 @@ use super::procfs;
 
 /// After this many requests in a row from one thread, it is taken to be the only caller.
 const STREAK: u32 = 256;
-const WATCH: Duration = Duration::from_micros(150);
+const WATCH_FOR_ONE: Duration = Duration::from_micros(150);
+/// Longer, since the callers have the processor for much of it.
+const WATCH_FOR_SEVERAL: Duration = Duration::from_micros(300);
 /// How long a request can wait behind a slow one.
 const REST: Duration = Duration::from_millis(2);
 /// A yield that takes this long was to a program that keeps the processor, such as a compiler.
 /// A request would wake a sleeping thread sooner than this one gets its turn again.
-const LOST_PROCESSOR: Duration = Duration::from_micros(300);
+const LOST_PROCESSOR: Duration = Duration::from_millis(1);
 /// Watches in vain, in a row.
 const MOST_MISSES: u32 = 16;
 const PROBE_EVERY: u64 = 32;
@@ -91,7 +93,7 @@ impl Listeners {
             && answered.is_multiple_of(PROBE_EVERY)
             && procfs::runnable_threads().is_none_or(|count| count > self.cores)
         {
-            self.give_up(answered, PROBE_EVERY);
+            self.give_up();
         }
         let Some(device) = self.device.get().filter(|_| answered >= self.next_watch.load(Relaxed))
         else {
@@ -100,7 +102,7 @@ impl Listeners {
         let has_request =
             || poll(&mut [PollFd::new(device, PollFlags::IN)], Some(&Timespec::default())) != Ok(0);
         let start = Instant::now();
-        while start.elapsed() < WATCH {
+        while start.elapsed() < if is_alone { WATCH_FOR_ONE } else { WATCH_FOR_SEVERAL } {
             if has_request() {
                 return self.misses.store(0, Relaxed);
             }
@@ -109,16 +111,14 @@ impl Listeners {
                 thread::yield_now();
             }
         }
-        if start.elapsed() > LOST_PROCESSOR {
-            self.give_up(self.answered.load(Relaxed), 4 * PROBE_EVERY);
-        } else if self.misses.fetch_add(1, Relaxed) >= MOST_MISSES {
-            self.give_up(answered, PROBE_EVERY);
+        if start.elapsed() > LOST_PROCESSOR || self.misses.fetch_add(1, Relaxed) >= MOST_MISSES {
+            self.give_up();
         }
     }
 
-    /// Stops watching for a number of requests: it is not paying, or other work needs the processor.
-    fn give_up(&self, answered: u64, requests: u64) {
-        self.next_watch.store(answered + requests, Relaxed);
+    /// Stops watching for some requests: it is not paying, or other work needs the processor.
+    fn give_up(&self) {
+        self.next_watch.store(self.answered.load(Relaxed) + PROBE_EVERY, Relaxed);
     }
 }
 
