@@ -12,7 +12,7 @@ use super::errno::error;
 use super::inodes::{Inode, Inodes};
 use super::listeners::Listeners;
 use super::locks::Locks;
-use super::opening::Redirects;
+use super::redirects::Redirects;
 use super::symlinks::Rebased;
 use super::watcher::Watcher;
 use crate::overlay::{Error, Handle, Overlay, Result};

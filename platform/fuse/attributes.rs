@@ -10,6 +10,7 @@ use fuser::{FileAttr, FileHandle, FileType, INodeNo};
 use super::adapter::Adapter;
 use super::inodes::{Inode, version};
 use super::procfs;
+use super::redirects::{Redirect, Step};
 use super::watcher::{UNWATCHED_TTL, WATCHED_TTL};
 use crate::disk::{Access, Stat};
 use crate::overlay::{Attributes, Error, Handle, Kind, Node, Result, Side};
@@ -35,12 +36,28 @@ impl Adapter {
         // Watching starts before looking, so that no change falls between the two.
         let is_watched = self.watcher.watch(&self.overlay, &parent.node);
         let mut outcome = Err(Error::Stale);
-        for _ in 0..3 {
+        for _ in 0..8 {
             outcome = self.overlay.find_in(&parent.node, name).and_then(|(node, stored)| {
-                let wanted = self.redirects.follow(thread, &node);
-                let (side, attributes) = self.side_to_look_up(thread, &node, stored, wanted)?;
+                let mode = self.follow_redirect(thread, &node);
+                let wanted = mode.map(|mode| mode.side);
+                let (side, mut attributes) = self.side_to_look_up(thread, &node, stored, wanted)?;
+                let mut held = None;
+                if let Some(mode) =
+                    mode.filter(|mode| (mode.side, mode.access) == (side, Access::Read))
+                {
+                    match self.overlay.open(&node, mode) {
+                        Ok((handle, opened)) => (held, attributes) = (Some(handle), opened),
+                        Err(Error::Stale) => return Err(Error::Stale),
+                        // The open that follows meets the same error.
+                        Err(_) => {}
+                    }
+                }
                 let entry = self.entry(&node, side, attributes, is_watched);
                 entry.inode.state.lock().is_reserved |= wanted == Some(Side::View);
+                if let Some(handle) = held {
+                    let (mode, step) = (handle.mode(), Step::Opened(entry.inode.number, handle));
+                    self.redirect(thread, Redirect { path: node.path(), mode, step });
+                }
                 Ok(entry)
             });
             // A node that has just been superseded makes room for the next one.
@@ -48,7 +65,7 @@ impl Adapter {
                 break;
             }
         }
-        outcome.inspect_err(|_| self.redirects.give_up(thread)).map_err(|error| match error {
+        outcome.inspect_err(|_| self.give_up_redirect(thread)).map_err(|error| match error {
             // The kernel takes the parent for a directory, and it no longer is one.
             Error::Io(error)
                 if matches!(error.raw_os_error(), Some(libc::ELOOP | libc::ENOTDIR)) =>

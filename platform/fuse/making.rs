@@ -52,7 +52,7 @@ impl Adapter {
             }
             created => created?,
         };
-        self.redirects.give_up(new.thread);
+        self.give_up_redirect(new.thread);
         let entry = self.entry(handle.node(), side, attributes.clone(), is_watched);
         let (file, flags) = self.register(&entry.inode, handle, &attributes, false);
         Ok((entry, FileHandle(file.handle.id()), flags))

@@ -30,6 +30,7 @@ mod opening;
 mod passthrough;
 mod patches;
 mod procfs;
+mod redirects;
 mod requests;
 mod serve;
 mod supervise;

@@ -1,53 +1,18 @@
 //! Opens files, and sends an opener to another inode when it has arrived at the wrong one.
 
-use std::num::NonZero;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
 use fuser::{FileHandle, FopenFlags, INodeNo, OpenAccMode, OpenFlags};
-use lru::LruCache;
-use parking_lot::Mutex;
 
 use super::adapter::{Adapter, OpenFile};
 use super::inodes::{Inode, version};
+use super::redirects::{Redirect, Step};
 use crate::disk::Access;
-use crate::overlay::{Attributes, Error, Handle, Mode, Node, Result, Side};
+use crate::overlay::{Attributes, Error, Handle, Mode, Result, Side};
 use crate::project::is_excluded;
 
 const LARGEST_PUSHED: usize = 256 * 1024;
-
-/// An `open` that was answered with `ESTALE`. The kernel tries it once more.
-struct Redirect {
-    path: Arc<Path>,
-    side: Side,
-    /// The inode that was refused, until the name is looked up again.
-    refused: Option<INodeNo>,
-}
-
-/// By thread.
-pub(super) struct Redirects(Mutex<LruCache<u32, Redirect>>);
-
-impl Default for Redirects {
-    fn default() -> Self {
-        Self(Mutex::new(LruCache::new(const { NonZero::new(1024).unwrap() })))
-    }
-}
-
-impl Redirects {
-    /// The side that `thread` is on its way to, if it has been sent back to look `node` up.
-    pub fn follow(&self, thread: u32, node: &Node) -> Option<Side> {
-        let mut redirects = self.0.lock();
-        let redirect =
-            redirects.peek_mut(&thread).filter(|redirect| redirect.path == node.path())?;
-        redirect.refused = None;
-        Some(redirect.side)
-    }
-
-    pub fn give_up(&self, thread: u32) {
-        self.0.lock().pop(&thread);
-    }
-}
 
 pub(super) fn access(flags: OpenFlags) -> Access {
     match flags.acc_mode() {
@@ -77,27 +42,32 @@ impl Adapter {
             access,
             process: caller.process,
         };
-        let earlier = self.redirects.0.lock().pop(&thread).filter(|earlier| earlier.path == path);
-        let truncates = flags.0 & libc::O_TRUNC != 0;
+        let earlier = self.finish_redirect(thread, &path);
+        let (is_last_try, truncates) = (earlier.is_some(), flags.0 & libc::O_TRUNC != 0);
         let any_handle = inode.state.lock().handles.first().cloned();
 
-        let opened = match (&earlier, any_handle) {
+        let opened = match (earlier, any_handle) {
             // No name was looked up on the way: this is /dev/stdin or the like, and whoever
             // opened that descriptor has decided.
-            (Some(earlier), Some(first)) if earlier.refused == Some(inode.number) => {
+            (Some(Step::Refused(number)), Some(first)) if number == inode.number => {
                 let (handle, attributes) =
                     self.overlay.reopen(&first, Mode { side: first.mode().side, ..mode })?;
                 Ok(self.register(&inode, handle, &attributes, false))
             }
-            _ => self.open_inode(&inode, mode, truncates),
+            (Some(Step::Opened(number, handle)), _)
+                if number == inode.number && handle.mode() == mode =>
+            {
+                self.admit_held(&inode, handle)
+            }
+            (earlier, _) => {
+                earlier.into_iter().for_each(|step| self.abandon(step));
+                self.open_inode(&inode, mode, truncates)
+            }
         };
         let (file, flags) = match opened {
-            Err(Error::Stale) if earlier.is_some() => self.open_uncached(&inode, mode)?,
+            Err(Error::Stale) if is_last_try => self.open_uncached(&inode, mode)?,
             Err(Error::Stale) => {
-                self.redirects
-                    .0
-                    .lock()
-                    .put(thread, Redirect { path, side: mode.side, refused: Some(inode.number) });
+                self.redirect(thread, Redirect { path, mode, step: Step::Refused(inode.number) });
                 return Err(Error::Stale);
             }
             opened => opened?,
@@ -175,6 +145,20 @@ impl Adapter {
         Ok(self.remember(inode, handle, flags))
     }
 
+    /// Takes over the handle that the lookup of `inode` opened.
+    fn admit_held(&self, inode: &Arc<Inode>, handle: Handle) -> Result<(OpenFile, FopenFlags)> {
+        let attributes =
+            self.overlay.stat_open(&handle).inspect_err(|_| self.overlay.release(&handle))?;
+        let state = inode.state.lock();
+        let is_borrowed = inode.side == Side::View && state.has_handle_on(Side::Stored);
+        let is_outdated = state.version != version(inode.side, &attributes);
+        drop(state);
+        if is_outdated {
+            self.expire_attributes(inode);
+        }
+        Ok(self.register(inode, handle, &attributes, is_borrowed))
+    }
+
     /// Hands the kernel a small text before it asks, which saves a round trip or two.
     ///
     /// Inside a request this could wait for a page that a read has locked. So it is only for an
@@ -191,7 +175,7 @@ impl Adapter {
         }
     }
 
-    /// The file changed again between the lookup and the open, and the kernel will not try a third
+    /// The file changed again between the lookup and a writer's open, and the kernel will not try a third
     /// time. Without the cache, the inode's version does not matter.
     fn open_uncached(&self, inode: &Arc<Inode>, mode: Mode) -> Result<(OpenFile, FopenFlags)> {
         let mut opened = Err(Error::Stale);

@@ -1,6 +1,7 @@
 //! Many programs at once, inside the mount and outside it.
 
 use std::fs;
+use std::io::Read;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -130,4 +131,31 @@ fn sixteen_workers_an_outside_editor_and_git_lose_nothing() {
     // It keeps one descriptor for each of its last 128 callers.
     eventually("the descriptors are closed", || usage(mounted).0 < 160);
     assert!(usages[4].1 < usages[2].1 + (32 << 10), "{usages:?}");
+}
+
+#[test]
+fn a_file_that_is_replaced_during_an_open_has_the_size_of_its_text() {
+    let mounted = &Mounted::new(Scratch::new());
+    let replace = |number: usize| {
+        let new = mounted.scratch.top.join("new");
+        fs::write(&new, gbk(&version(number))).unwrap();
+        fs::rename(new, mounted.scratch.source.join(SHARED)).unwrap();
+    };
+    let read = || {
+        for _ in 0..300 {
+            let (mut file, mut text) =
+                (fs::File::open(mounted.path(SHARED)).unwrap(), String::new());
+            let size = file.metadata().unwrap().len();
+            file.read_to_string(&mut text).unwrap();
+            assert_eq!(size, version(number_of(&text)).len() as u64);
+        }
+    };
+    replace(0);
+    std::thread::scope(|scope| {
+        let readers = [(); 4].map(|()| scope.spawn(read));
+        for number in (1..).take_while(|_| !readers.iter().all(|reader| reader.is_finished())) {
+            replace(number);
+            std::thread::sleep(Duration::from_micros(500));
+        }
+    });
 }
