@@ -45,7 +45,7 @@ pub(super) struct TextShape {
     /// Its own content settles the charset, so a few more lines will not change it.
     pub is_sure: bool,
     pub declares_legacy: bool,
-    /// When its neighbours had a say in the charset.
+    /// When its neighbours were asked, if they had a say in the charset.
     pub guessed_at: Option<SystemTime>,
 }
 
@@ -270,22 +270,26 @@ impl Overlay {
         } else {
             self.cache(node, Arc::new(text.into_document()), is_sure)
         };
-        Shape::Text(TextShape { guessed_at: (!is_sure).then(SystemTime::now), ..shape })
+        let guessed_at = if is_sure { None } else { self.project.census_time(path) };
+        Shape::Text(TextShape { guessed_at, ..shape })
     }
 
     /// Has a doubtful file judged anew if files have come or gone beside it, as in a checkout. It is
     /// for a reader only: a writer's text builds on the reading that it was given.
     pub(super) fn reconsider(&self, node: &Node, state: &mut State) {
-        /// How long the census may lag, and so how often asking it again is of use.
-        const LAG: Duration = Duration::from_secs(1);
+        /// Bounds the work in a directory that keeps changing.
+        const PAUSE: Duration = Duration::from_secs(1);
+        /// A directory's time can be this much behind the clock.
+        const TICK: Duration = Duration::from_millis(20);
         let Shape::Text(TextShape { guessed_at: Some(then), .. }) = state.shape() else { return };
         let path = node.path();
-        let has_new_neighbours = || {
-            let dir = path.parent().and_then(|dir| self.project.root().stat(dir).ok());
-            dir.is_some_and(|dir| dir.stamp.modified > then - LAG)
-        };
-        if state.open.is_none() && then.elapsed().is_ok_and(|age| age > LAG) && has_new_neighbours()
+        if state.open.is_none()
+            && then.elapsed().is_ok_and(|age| age > PAUSE)
+            && let Some(dir) = path.parent()
+            && let Ok(stat) = self.project.root().stat(dir)
+            && let Some(changed) = stat.stamp.modified.checked_add(TICK).filter(|&at| at > then)
         {
+            self.project.renew_census(&path, changed.min(SystemTime::now() - PAUSE));
             state.facts.iter_mut().for_each(|facts| facts.judged_under = None);
         }
     }

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use lru::LruCache;
 use parking_lot::Mutex;
@@ -71,8 +71,14 @@ pub(super) enum Scope {
 /// Keeps an answer for a hundred times as long as it took to get, and for a minute at most.
 struct Memo<K, V>(Mutex<LruCache<K, Arc<Slot<V>>>>);
 
-/// An answer and its expiry. Whoever holds the lock works it out for those who wait.
-type Slot<V> = Mutex<Option<(Arc<V>, Instant)>>;
+/// Whoever holds the lock works the answer out for those who wait.
+type Slot<V> = Mutex<Option<Answer<V>>>;
+
+struct Answer<V> {
+    value: Arc<V>,
+    asked_at: SystemTime,
+    expiry: Instant,
+}
 
 impl<K: Hash + Eq, V> Default for Memo<K, V> {
     fn default() -> Self {
@@ -84,14 +90,25 @@ impl<K: Hash + Eq, V> Memo<K, V> {
     fn get(&self, key: K, work_out: impl FnOnce() -> V) -> Arc<V> {
         let slot = Arc::clone(self.0.lock().get_or_insert(key, Arc::default));
         let mut slot = slot.lock();
-        let start = Instant::now();
-        if let Some((answer, _)) = slot.as_ref().filter(|(_, expiry)| start < *expiry) {
-            return Arc::clone(answer);
+        let (start, asked_at) = (Instant::now(), SystemTime::now());
+        if let Some(answer) = slot.as_ref().filter(|answer| start < answer.expiry) {
+            return Arc::clone(&answer.value);
         }
-        let answer = Arc::new(work_out());
-        let lifetime = (start.elapsed() * 100).min(Duration::from_secs(60));
-        *slot = Some((Arc::clone(&answer), start + lifetime));
-        answer
+        let value = Arc::new(work_out());
+        let expiry = start + (start.elapsed() * 100).min(Duration::from_secs(60));
+        *slot = Some(Answer { value: Arc::clone(&value), asked_at, expiry });
+        value
+    }
+
+    fn asked_at(&self, key: &K) -> Option<SystemTime> {
+        let slot = Arc::clone(self.0.lock().peek(key)?);
+        slot.lock().as_ref().map(|answer| answer.asked_at)
+    }
+
+    fn forget_if_older(&self, key: &K, time: SystemTime) {
+        if self.asked_at(key).is_some_and(|asked_at| asked_at < time) {
+            self.0.lock().pop(key);
+        }
     }
 }
 
@@ -112,6 +129,22 @@ impl Project {
         }
     }
 
+    /// When the files were listed for the census that is in use around `path`, if there is one.
+    pub fn census_time(&self, path: &Path) -> Option<SystemTime> {
+        let [directory, project] = self.scopes_around(path).map(|s| self.polls.sure.asked_at(&s));
+        directory.min(project)
+    }
+
+    /// Has the census around `path` taken again, if it is from before `time`.
+    pub fn renew_census(&self, path: &Path, time: SystemTime) {
+        self.scopes_around(path).iter().for_each(|s| self.polls.sure.forget_if_older(s, time));
+    }
+
+    fn scopes_around(&self, path: &Path) -> [Scope; 2] {
+        let rules = self.rules(self.absolute(path));
+        [Scope::Directory(rules.dir().into()), Scope::Project(rules.top)]
+    }
+
     /// The legacy encoding of the project that the directory `dir` is in, if it has one.
     pub fn legacy_encoding(&self, dir: &Path) -> Option<Encoding> {
         let rules = self.rules(self.absolute(dir).join("any file"));
@@ -123,6 +156,8 @@ impl Project {
 
     fn sure_encodings(&self, scope: Scope) -> Arc<Tally<Encoding>> {
         self.polls.sure.get(scope.clone(), || {
+            // Or the answer would be older than it seems.
+            self.polls.files.forget_if_older(&scope, SystemTime::now());
             let mut tally = Tally::default();
             self.ask(&scope, None, |rules, stored| {
                 let found = detect_under(rules, stored, Hints::default());
