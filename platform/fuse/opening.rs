@@ -175,7 +175,7 @@ impl Adapter {
         }
     }
 
-    /// The file changed again between the lookup and a writer's open, and the kernel will not try a third
+    /// The file changed again between the lookup and the open, and the kernel will not try a third
     /// time. Without the cache, the inode's version does not matter.
     fn open_uncached(&self, inode: &Arc<Inode>, mode: Mode) -> Result<(OpenFile, FopenFlags)> {
         let mut opened = Err(Error::Stale);

@@ -47,8 +47,10 @@ impl Reads {
 impl Overlay {
     /// The file whose view the draft is, if its own path has no format.
     pub(super) fn original_of(&self, draft: &Draft) -> Option<(Arc<Path>, Arc<Document>)> {
-        let fits =
-            |read: &Read| draft.base.is_none() && read.view_len == draft.len() && read.view_len > 0;
+        if draft.base.is_some() {
+            return None;
+        }
+        let fits = |read: &Read| read.view_len == draft.len() && read.view_len > 0;
         self.candidates(draft, fits).find(|(_, document)| document.view().as_bytes() == draft.text)
     }
 

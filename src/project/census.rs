@@ -68,6 +68,13 @@ pub(super) enum Scope {
     Project(PathBuf),
 }
 
+impl Scope {
+    /// Those that a file's census is taken in.
+    fn around(rules: &Rules) -> [Self; 2] {
+        [Self::Directory(rules.dir().into()), Self::Project(rules.top.clone())]
+    }
+}
+
 /// Keeps an answer for a hundred times as long as it took to get, and for a minute at most.
 struct Memo<K, V>(Mutex<LruCache<K, Arc<Slot<V>>>>);
 
@@ -122,27 +129,22 @@ pub(super) struct Polls {
 impl Project {
     /// The encodings of the files around one, counting only those that are sure on their own.
     pub(super) fn census(&self, rules: &Rules) -> Census {
-        let directory = self.sure_encodings(Scope::Directory(rules.dir().into())).0.clone();
-        Census {
-            directory,
-            project: self.sure_encodings(Scope::Project(rules.top.clone())).0.clone(),
-        }
+        let [directory, project] = Scope::around(rules).map(|s| self.sure_encodings(s).0.clone());
+        Census { directory, project }
     }
 
     /// When the files were listed for the census that is in use around `path`, if there is one.
     pub fn census_time(&self, path: &Path) -> Option<SystemTime> {
-        let [directory, project] = self.scopes_around(path).map(|s| self.polls.sure.asked_at(&s));
+        let [directory, project] =
+            Scope::around(&self.rules(self.absolute(path))).map(|s| self.polls.sure.asked_at(&s));
         directory.min(project)
     }
 
     /// Has the census around `path` taken again, if it is from before `time`.
     pub fn renew_census(&self, path: &Path, time: SystemTime) {
-        self.scopes_around(path).iter().for_each(|s| self.polls.sure.forget_if_older(s, time));
-    }
-
-    fn scopes_around(&self, path: &Path) -> [Scope; 2] {
-        let rules = self.rules(self.absolute(path));
-        [Scope::Directory(rules.dir().into()), Scope::Project(rules.top)]
+        Scope::around(&self.rules(self.absolute(path)))
+            .iter()
+            .for_each(|s| self.polls.sure.forget_if_older(s, time));
     }
 
     /// The legacy encoding of the project that the directory `dir` is in, if it has one.

@@ -132,7 +132,7 @@ impl Project {
         }
     }
 
-    /// Opens a file that must be a regular one, and gives its size.
+    /// Opens a file that must be a regular one, and gives its stamp.
     /// A save must expect this stamp: a later one could vouch for bytes past the size that was read.
     pub fn open_regular(&self, path: &Path, access: Access) -> io::Result<(File, Stamp)> {
         let file = self.root.open_file(path, access)?;
